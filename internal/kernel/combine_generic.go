@@ -55,7 +55,10 @@ func combineNumbers[T Element](u Update, dst, src []byte, r Rows) {
 				d[j] += v
 			}
 		case ScaledSum:
-			addScaledGeneric(d, ValueOf[T](u.Scale), s)
+			scale := ValueOf[T](u.Scale)
+			for j, v := range s {
+				d[j] += Scaled(scale, v)
+			}
 		case Prod:
 			for j, v := range s {
 				d[j] = Scaled(d[j], v)
@@ -160,13 +163,6 @@ func truth[T integer](b bool) T {
 		return 1
 	}
 	return 0
-}
-
-func addScaledGeneric[T Element](dst []T, scale T, src []T) {
-	dst = dst[:len(src)]
-	for i, v := range src {
-		dst[i] += Scaled(scale, v)
-	}
 }
 
 // scaledAny is Scaled for any type. Go's own complex product will not do: it widens complex64,

@@ -1,11 +1,37 @@
 package kernel
 
+// shortCopy is the length up to which Go's copy has no loop and cannot be beaten.
+const shortCopy = 256
+
+// A copy of streamBytes or more would only flush the caches, so it goes around them, which saves
+// reading the destination. Short rows would lose more at their ends than they gain.
+const streamBytes, streamRowBytes = 16 << 20, 4 << 10
+
 // Copy copies src to the start of dst, which must be long enough. The two may overlap.
-func Copy(dst, src []byte) { copy(dst[:len(src):len(dst)], src) }
+func Copy(dst, src []byte) {
+	n := len(src)
+	dst = dst[:n:len(dst)]
+	switch {
+	case n <= shortCopy || !vectorized():
+		copy(dst, src)
+	case oneCall(dst, src):
+		vectorRows(atLevel(copyLoop, rowLoops), &dst[0], &src[0], 0, 0, n, 1, nil)
+	default:
+		CopyRows(dst, src, Rows{Bytes: n, Count: 1})
+	}
+}
 
 // CopyRows copies the runs in order, each as Copy does.
 func CopyRows(dst, src []byte, r Rows) {
-	if r.check(len(dst), len(src)) {
+	switch {
+	case !r.check(len(dst), len(src)):
+	case vectorized() && r.apart(dst, src):
+		loop := copyLoop
+		if r.Bytes >= streamRowBytes && r.Count >= streamBytes/r.Bytes {
+			loop = streamLoop
+		}
+		r.run(loop, dst, src, nil)
+	default:
 		copyGeneric(dst, src, r)
 	}
 }
@@ -18,10 +44,20 @@ func copyGeneric(dst, src []byte, r Rows) {
 
 // Fill sets every element of dst to v.
 func Fill[T Element](dst []T, v T) {
-	for i := range dst {
-		dst[i] = v
+	if ScalarOf(v) == (Scalar{}) {
+		clear(dst)
+		return
+	}
+	// The filled part doubles up to a pattern that stays in the first-level cache.
+	const seedLength, patternBytes = 32, 8 << 10
+	seed := dst[:min(len(dst), seedLength)]
+	for i := range seed {
+		seed[i] = v
+	}
+	b := Bytes(dst)
+	for done := len(Bytes(seed)); done < len(b); {
+		n := min(done, len(b)-done, patternBytes)
+		Copy(b[done:], b[:n])
+		done += n
 	}
 }
-
-// Name returns the instruction set in use: "AVX-512", "AVX2" or "generic".
-func Name() string { return "generic" }

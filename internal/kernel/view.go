@@ -1,6 +1,10 @@
 package kernel
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+)
 
 // SizeOf returns the bytes in one T.
 func SizeOf[T Element]() int {
@@ -16,8 +20,13 @@ func KindOf[T Element]() Kind {
 	if size == 16 {
 		return Complex128
 	}
-	if _, ok := any(v).(complex64); unsafe.Alignof(v) == 4 && ok {
-		return Complex64
+	if size == 8 && unsafe.Alignof(v) == 4 {
+		if unsafe.Alignof(float64(0)) == 8 { // else float64 and int64 also come here
+			return Complex64
+		}
+		if _, ok := any(v).(complex64); ok {
+			return Complex64
+		}
 	}
 	if (v+1)/2 != 0 {
 		return Float32 + size/8
@@ -50,10 +59,16 @@ func Address(b []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(
 
 // ScalarOf stores v in a Scalar.
 func ScalarOf[T Element](v T) Scalar {
+	if unsafe.Sizeof(v) == 4 && !cpu.IsBigEndian { // a wide load of a narrow store would stall
+		return Scalar{First: uint64(*(*uint32)(unsafe.Pointer(&v)))}
+	}
 	var s Scalar
 	*(*T)(unsafe.Pointer(&s)) = v
 	return s
 }
+
+// address returns where the element in s starts.
+func (s *Scalar) address() *byte { return (*byte)(unsafe.Pointer(s)) }
 
 // ValueOf returns the T that ScalarOf stored in s.
 func ValueOf[T Element](s Scalar) T { return *(*T)(unsafe.Pointer(&s)) }
@@ -69,3 +84,6 @@ func Scaled[T Element](scale, v T) T {
 
 // as reinterprets v as a To of the same size.
 func as[To, From Element](v From) To { return *(*To)(unsafe.Pointer(&v)) }
+
+// start returns the first byte of *p.
+func start[T Element](p *T) *byte { return (*byte)(unsafe.Pointer(p)) }
