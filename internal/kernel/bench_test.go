@@ -69,12 +69,12 @@ func BenchmarkTranspose(b *testing.B) {
 }
 
 func benchmarkTranspose[T Number](b *testing.B) {
-	for _, shape := range [][3]int{{64, 64, 64}, {512, 1024, 1024}, {500, 1001, 1001}} {
-		rows, cols, stride := shape[0], shape[1], shape[2]
-		dst, src := make([]T, cols*stride), make([]T, rows*stride)
+	for _, shape := range [][4]int{{64, 64, 64}, {512, 1024, 1024}, {512, 1024, 1024, 1}, {500, 1001, 1001}} {
+		rows, cols, stride, offset := shape[0], shape[1], shape[2], shape[3]
+		dst, src := make([]T, offset+cols*stride)[offset:], make([]T, offset+rows*stride)[offset:]
 		Fill(src, 1)
 		Fill(dst, 1)
-		b.Run(fmt.Sprintf("%dx%d", rows, cols), func(b *testing.B) {
+		b.Run(fmt.Sprintf("%dx%d+%d", rows, cols, offset), func(b *testing.B) {
 			b.SetBytes(int64(rows * cols * SizeOf[T]()))
 			for range b.N {
 				Transpose(dst, stride, src, stride, rows, cols)

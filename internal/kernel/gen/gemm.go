@@ -15,7 +15,7 @@ var tileRows = []int{1, 2, 4, 6}
 func emitGemm() {
 	tiles := family{
 		entry:     "vectorTile",
-		signature: "func(loop int, a, b, c *byte, aStride, bStride, cStride, depth, lastLanes int, factors *byte, readC bool)",
+		signature: "func(loop int, a, b, c *byte, aStride, bStride, cStride, ahead, depth, lastLanes int, factors *byte, readC bool)",
 	}
 	expansions := family{entry: "vectorExpand", signature: "func(loop int, panel *byte, depth int, weights *byte)"}
 	for _, l := range levels {
@@ -45,6 +45,7 @@ type tile struct {
 	level
 	kind          kind
 	rows, vectors int
+	masked        bool
 }
 
 const avx2Mask = 15
@@ -55,7 +56,8 @@ func (t *tile) sum(i, j int) reg.Register { return vec(i*t.vectors+j, t.width) }
 func (t *tile) spare(i int) int { return t.rows*t.vectors + i }
 
 func (t *tile) emit() {
-	t.loadMask()
+	lanes := param("lastLanes")
+	t.loadMask(clone(lanes))
 	c := newStrided(param("c"), param("cStride"), t.rows)
 	for i := range t.rows {
 		for j := range t.vectors {
@@ -69,12 +71,19 @@ func (t *tile) emit() {
 			build.PREFETCHT0(c.row(i, offset))
 		}
 	}
-	t.accumulate()
-	t.update(c)
+	if t.level == avx2 && t.vectors == t.panelVectors() { // AVX2 masks are not free
+		build.CMPQ(lanes, imm(t.width/t.kind.size))
+		build.JNE(to("partial"))
+		t.accumulate("whole")
+		t.update("whole", c)
+		build.Label("partial")
+	}
+	t.masked = true
+	t.accumulate("masked")
+	t.update("masked", c)
 }
 
-func (t *tile) loadMask() {
-	lanes := param("lastLanes")
+func (t *tile) loadMask(lanes reg.Register) {
 	if t.level == avx512 {
 		bits := build.GP64()
 		build.XORQ(bits, bits)
@@ -94,16 +103,19 @@ var maskWindow = sync.OnceValue(func() operand.Mem {
 	m := build.GLOBL("maskWindow", build.RODATA|build.NOPTR)
 	for i := range 4 {
 		build.DATA(8*i, operand.U64(math.MaxUint64))
-		build.DATA(32+8*i, operand.U64(0))
 	}
+	build.DATA(56, operand.U64(0)) // extends the symbol
 	return m
 })
+
+// whole reports whether all lanes of vector j are in use.
+func (t *tile) whole(j int) bool { return !t.masked || j < t.vectors-1 }
 
 // transfer loads or stores vector j of a row.
 func (t *tile) transfer(j int, from, to operand.Op) {
 	_, load := from.(operand.Mem)
 	switch single := t.kind.size == 4; {
-	case j < t.vectors-1:
+	case t.whole(j):
 		move(t.width, from, to)
 	case t.level == avx2:
 		build.VMASKMOVPS(from, vec(avx2Mask, 32), to)
@@ -119,11 +131,11 @@ func (t *tile) transfer(j int, from, to operand.Op) {
 }
 
 // accumulate adds one outer product for each step along the depth.
-func (t *tile) accumulate() {
+func (t *tile) accumulate(name string) {
 	a := newStrided(param("a"), param("aStride"), t.rows)
-	b, bStride, depth := param("b"), param("bStride"), param("depth")
+	b, bStride, ahead, depth := param("b"), param("bStride"), param("ahead"), param("depth")
 	element := t.spare(t.vectors)
-	hotLabel("step")
+	hotLabel(name + "_step")
 	for j := range t.vectors {
 		t.transfer(j, at(b, j*t.width), vec(t.spare(j), t.width))
 	}
@@ -133,14 +145,15 @@ func (t *tile) accumulate() {
 			t.kind.fma(vec(t.spare(j), t.width), vec(element, t.width), t.sum(i, j))
 		}
 	}
+	build.PREFETCHT1(indexed(a.bases[0], ahead, 0))
 	a.advance(imm(t.kind.size))
 	build.ADDQ(bStride, b)
 	build.DECQ(depth)
-	build.JNZ(to("step"))
+	build.JNZ(to(name + "_step"))
 }
 
 // update scales the sums and stores them, first adding beta*C if readC is set.
-func (t *tile) update(c strided) {
+func (t *tile) update(name string, c strided) {
 	factors, factor, old := param("factors"), vec(t.spare(0), t.width), vec(t.spare(1), t.width)
 	each := func(emit func(j int, sum reg.Register, place operand.Mem)) {
 		for i := range t.rows {
@@ -153,17 +166,17 @@ func (t *tile) update(c strided) {
 	each(func(_ int, sum reg.Register, _ operand.Mem) { t.kind.mul(factor, sum, sum) })
 	readC := build.Load(build.Param("readC"), build.GP8())
 	build.TESTB(readC, readC)
-	build.JZ(to("store"))
+	build.JZ(to(name + "_store"))
 	t.broadcast(t.kind.size, at(factors, t.kind.size), t.spare(0))
 	each(func(j int, sum reg.Register, place operand.Mem) {
-		if j < t.vectors-1 {
+		if t.whole(j) {
 			t.kind.fma(place, factor, sum)
 			return
 		}
 		t.transfer(j, place, old)
 		t.kind.fma(old, factor, sum)
 	})
-	build.Label("store")
+	build.Label(name + "_store")
 	each(func(j int, sum reg.Register, place operand.Mem) { t.transfer(j, sum, place) })
 	leave()
 }
