@@ -176,9 +176,9 @@ func scaledAny[T Element](scale, v T) T {
 		a, b := as[complex128](scale), as[complex128](v)
 		return as[T](complex(complexProduct(real(a), imag(a), real(b), imag(b))))
 	}
-	return T(scale * v)
+	return T(scale * v) //nolint:unconvert // a conversion forbids fusing
 }
 
 func complexProduct[T float](ar, ai, br, bi T) (re, im T) {
-	return T(ar*br) - T(ai*bi), T(ar*bi) + T(ai*br)
+	return T(ar*br) - T(ai*bi), T(ar*bi) + T(ai*br) //nolint:unconvert // a conversion forbids fusing
 }

@@ -77,7 +77,7 @@ func ValueOf[T Element](s Scalar) T { return *(*T)(unsafe.Pointer(&s)) }
 // precision and is never fused with an addition.
 func Scaled[T Element](scale, v T) T {
 	if unsafe.Alignof(v) == unsafe.Sizeof(v) { // never true of a complex type
-		return T(scale * v)
+		return T(scale * v) //nolint:unconvert // a conversion forbids fusing
 	}
 	return scaledAny(scale, v)
 }
