@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 )
 
 // ExitPeerFailed is the exit code of a rank that stops only because another
@@ -99,6 +100,15 @@ func newSecret() []byte {
 	secret := make([]byte, secretLen)
 	_, _ = rand.Read(secret) // never fails
 	return secret
+}
+
+// yieldToFirstCause holds back a rank that fails because of a peer. Launchers
+// other than "pgas run" kill the job at the first failure they see, and report
+// its code, so the peer should get there first.
+func yieldToFirstCause(code int) {
+	if code == ExitPeerFailed {
+		time.Sleep(time.Second)
+	}
 }
 
 // Solo returns the session of a job of one rank with no launcher.

@@ -130,7 +130,10 @@ func (g *guestSession) receive(want kind) ([]byte, error) {
 }
 
 // Abort hangs up, as on rank 0.
-func (g *guestSession) Abort(int) { closeQuietly(g.spoke) }
+func (g *guestSession) Abort(code int) {
+	closeQuietly(g.spoke)
+	yieldToFirstCause(code)
+}
 
 func (g *guestSession) Close() error {
 	closeQuietly(g.spoke)

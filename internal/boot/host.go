@@ -223,7 +223,9 @@ func (h *hostSession) broadcast(ctx context.Context, wire []byte) error {
 
 // fail tells the other ranks why they wait in vain.
 func (h *hostSession) fail(err error) {
-	h.failed = err
+	if h.failed = err; h.life.Err() != nil {
+		return // the hang-up tells them
+	}
 	k, body := kindRefused, []byte(err.Error())
 	if peer, ok := errors.AsType[*PeerError](err); ok {
 		k, body = kindLost, encodeInts(peer.Rank)
@@ -237,7 +239,10 @@ func (h *hostSession) fail(err error) {
 }
 
 // Abort hangs up. The launchers that need a rendezvous watch only exit codes.
-func (h *hostSession) Abort(int) { h.end() }
+func (h *hostSession) Abort(code int) {
+	h.end()
+	yieldToFirstCause(code)
+}
 
 func (h *hostSession) Close() error {
 	h.end()

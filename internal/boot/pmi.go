@@ -21,9 +21,6 @@ const (
 	ownLauncher = "pgas run"
 	// finalizeTimeout bounds the wait for a launcher that has stopped answering.
 	finalizeTimeout = 30 * time.Second
-	// bystanderDelay lets the rank that failed first be the first to abort:
-	// other launchers kill the job at once, and report that rank's code.
-	bystanderDelay = time.Second
 	// continued ends a PMI value that has another piece.
 	continued = "+"
 	// final ends the last piece, which is thus never empty.
@@ -199,8 +196,8 @@ func (s *pmiSession) Abort(code int) {
 		return
 	}
 	s.aborted.Store(true)
-	if code == ExitPeerFailed && s.launcher != ownLauncher {
-		time.Sleep(bystanderDelay)
+	if s.launcher != ownLauncher {
+		yieldToFirstCause(code)
 	}
 	_ = s.client.Abort(code) // if the launcher is gone, there is nobody to tell
 }

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"time"
 )
 
@@ -60,6 +61,9 @@ func Run(job Job) (int, error) {
 	// so that thread must be ours until the children are gone.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
+
+	// Waiting for a process takes a thread, and Go allows 10,000 by default.
+	debug.SetMaxThreads(10_000 + job.Ranks)
 
 	program, err := prepare(job)
 	if err != nil {
