@@ -28,9 +28,9 @@ func (s system) cgroups(controller string) []cgroup {
 			continue
 		}
 		var chain []cgroup
-		for dir := path.Clean(below); ; dir = path.Dir(dir) {
+		for dir := path.Clean("/" + below); ; dir = path.Dir(dir) {
 			chain = append(chain, cgroup{s, path.Join(".", point, dir), v1})
-			if dir == "." {
+			if dir == "/" {
 				break
 			}
 		}
