@@ -21,3 +21,11 @@ func TestThisMachine(t *testing.T) {
 	require.Positive(t, available)
 	require.LessOrEqual(t, available, TotalMemory())
 }
+
+func BenchmarkAvailableMemory(b *testing.B) {
+	for b.Loop() {
+		if _, err := AvailableMemory(); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -46,7 +46,7 @@ func (j *Job) table() table {
 		meaning: "What carries pt2pt traffic",
 		effect:  "The MPI link needs a build with the tag `mpi`.",
 	}, {
-		name: "PGAS_INTERFACE", kind: freeText(&j.Interface, "an interface name"),
+		name: "PGAS_INTERFACE", kind: freeText(&j.Interface, "an interface name or a subnet (CIDR)"),
 		meaning: "Network interface for TCP between hosts",
 		effect:  "A job on one host uses only loopback.",
 	}, {
@@ -68,7 +68,8 @@ func (j *Job) table() table {
 	}, {
 		name: "PGAS_KEEP_MEMORY", kind: sizeOrAuto(&j.KeepBytes), initial: "auto",
 		meaning: "Freed memory that a rank keeps for reuse",
-		effect:  "Reusing it takes no page faults. The rest goes back to the system.",
+		effect: "Reusing it takes no page faults; the rest goes back to the system. " +
+			"auto shares an eighth of the machine's memory among its ranks, up to 1 GiB each.",
 	}, {
 		name: "PGAS_MEMORY_LIMIT", kind: size(&j.MemoryLimit), initial: "0",
 		meaning: "Most memory that a rank allocates for windows; 0 for no limit",
@@ -86,7 +87,7 @@ func (j *Job) table() table {
 		name: "PGAS_SIZE", kind: freeText(new(string), "a whole number"), role: joining,
 		meaning: "Number of ranks in the job",
 	}, {
-		name: "PGAS_RENDEZVOUS", kind: freeText(new(string), "an address"), role: joining,
+		name: "PGAS_RENDEZVOUS", kind: freeText(new(string), "host:port or a directory"), role: joining,
 		meaning: "Where the ranks meet",
 	}, {
 		name: "PGAS_SECRET", kind: secret(), role: joining,
@@ -96,10 +97,11 @@ func (j *Job) table() table {
 		name: "PGAS_SECRET_FILE", kind: freeText(new(string), "a path"), role: joining,
 		meaning: "File that holds the job's secret",
 	}, {
-		name: "PGAS_JOIN_TIMEOUT", kind: freeText(new(string), acceptsDuration), role: joining,
+		name: "PGAS_JOIN_TIMEOUT", kind: freeText(new(string), acceptsDuration), initial: "5m", role: joining,
 		meaning: "How long to wait for all ranks to join",
 	}, {
-		name: "PGAS_TERMINAL", kind: freeText(new(string), "text"), role: joining,
-		meaning: "Set by pgas run for its ranks",
+		name: "PGAS_TERMINAL", kind: freeText(new(string), "1"), role: joining,
+		meaning: "The launcher writes to a terminal",
+		effect:  "`pgas run` sets it to 1, since its ranks see only pipes.",
 	}}}
 }
