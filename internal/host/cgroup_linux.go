@@ -1,6 +1,7 @@
 package host
 
 import (
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -108,10 +109,11 @@ func (g cgroup) memoryLimit() (bytes int, limited bool) {
 		return number(g.text("memory.max"))
 	}
 	// This figure includes ancestors that the mount hides.
-	if limit, ok := number(field(g.text("memory.stat"), "hierarchical_memory_limit")); ok {
-		return limit, true
+	limit, ok := number(field(g.text("memory.stat"), "hierarchical_memory_limit"))
+	if !ok {
+		limit, ok = number(g.text("memory.limit_in_bytes"))
 	}
-	return number(g.text("memory.limit_in_bytes"))
+	return limit, ok && limit < math.MaxInt/2 // version 1 writes "no limit" as nearly 2^63
 }
 
 // memoryHeld returns the group's use less what the kernel would drop to make
