@@ -1,0 +1,6 @@
+//go:build !race
+
+package link
+
+func raceBeforeWrite() {}
+func raceAfterRead()   {}
