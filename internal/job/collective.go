@@ -1,0 +1,235 @@
+package job
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/go-pgas/pgas/internal/fault"
+	"github.com/go-pgas/pgas/internal/kernel"
+	"github.com/go-pgas/pgas/internal/mail"
+	"github.com/go-pgas/pgas/internal/shm"
+	"github.com/go-pgas/pgas/internal/wait"
+)
+
+// Every collective takes the same three steps, whatever it carries: the members of each host meet
+// on their board, the hosts' first members combine by recursive doubling, and each tells its host
+// the result. Every step carries a stamp of the call. So members that make different calls still
+// meet, and all find out.
+
+// Agree is a barrier that fails on all members if their calls differ or one of them has an error.
+func (g *Group) Agree(call Call) error { return g.agree(&call, signature{}) }
+
+func (g *Group) agree(call *Call, sig signature) error {
+	return g.run(call, sig, func(why wait.Reason, stamp uint64) (bool, error) {
+		return g.allreduce(why, stamp, kernel.Update{}, nil)
+	})
+}
+
+// Allreduce combines the members' data, and gives all of them the same bits.
+func (g *Group) Allreduce(call Call, op kernel.Op, kind kernel.Kind, data []byte) error {
+	if call.Err == nil && (!op.Supports(kind) || op == kernel.ScaledSum || op >= kernel.Replace) {
+		call.Err = fault.Type.Errorf("%v is no reduction of %v", op, kind)
+	}
+	return g.run(&call, signature{"allreduce", kind, len(data), int(op)}, func(why wait.Reason, stamp uint64) (bool, error) {
+		u := kernel.Update{Op: op, Kind: kind}
+		agreed, err := g.allreduce(why, stamp, u, data)
+		if agreed && len(g.members) == 1 && op >= kernel.AbsMin && op <= kernel.LogicalOr {
+			kernel.Combine(u, data, data) // a lone value, too, becomes a magnitude or a truth value
+		}
+		return agreed, err
+	})
+}
+
+// Broadcast copies the data of member root to the others.
+func (g *Group) Broadcast(call Call, kind kernel.Kind, data []byte, root int) error {
+	if call.Err == nil {
+		call.Err = g.Check(root)
+	}
+	return g.run(&call, signature{"broadcast", kind, len(data), root}, func(why wait.Reason, stamp uint64) (bool, error) {
+		return g.broadcast(why, stamp, data, root)
+	})
+}
+
+// Allgather copies each member's bytes, of which all have equally many, to its place in all.
+func (g *Group) Allgather(call Call, kind kernel.Kind, mine, all []byte) error {
+	return g.run(&call, signature{"allgather", kind, len(mine), 0}, func(why wait.Reason, stamp uint64) (bool, error) {
+		return g.allgather(why, stamp, mine, all)
+	})
+}
+
+func (g *Group) reason(call string) wait.Reason { return wait.Reason{Call: call, Passive: g.passive} }
+
+func (g *Group) run(call *Call, sig signature, steps func(why wait.Reason, stamp uint64) (agreed bool, err error)) error {
+	if !g.state.CompareAndSwap(groupIdle, groupBusy) {
+		if g.state.Load() == groupFreed {
+			return fault.In(call.Name, errGroupFreed())
+		}
+		return fault.In(call.Name, fault.Mismatch.Errorf("another goroutine of this rank is in a collective of the group"))
+	}
+	r := g.rank
+	pin := r.guard.Enter()
+	err := r.Waiter.Err() // never nil once the guard is closed
+	if err == nil {
+		var agreed bool
+		if agreed, err = steps(g.reason(call.Name), call.stamp(sig)); !agreed && err == nil {
+			err = g.diagnose(call, sig)
+		}
+	}
+	r.guard.Leave(pin)
+	g.state.Store(groupIdle)
+	return fault.In(call.Name, err)
+}
+
+// allreduce with no data is a barrier.
+func (g *Group) allreduce(why wait.Reason, stamp uint64, u kernel.Update, data []byte) (agreed bool, err error) {
+	agreed = stamp != shm.Trouble
+	if g.board != nil && len(data) == 0 {
+		agreed, err = g.board.Exchange(why, stamp, nil)
+	} else if g.board != nil {
+		agreed, err = g.board.Allreduce(why, stamp, u, data)
+	}
+	if len(g.heads) == 1 || err != nil {
+		return agreed, err
+	}
+	return g.combineHosts(why, stampIf(agreed, stamp), data, data, func(low, high []byte) []byte {
+		if len(low) > 0 && len(low) == len(high) {
+			kernel.Combine(u, low, high)
+		}
+		return low
+	})
+}
+
+func (g *Group) broadcast(why wait.Reason, stamp uint64, data []byte, root int) (agreed bool, err error) {
+	source := slices.Index(g.locals, root)
+	var held []byte // by this host
+	if source >= 0 {
+		held = data
+	}
+	if agreed = stamp != shm.Trouble; g.board != nil {
+		agreed, err = g.board.Broadcast(why, stamp, held, max(source, 0))
+	}
+	if len(g.heads) == 1 || err != nil {
+		return agreed, err
+	}
+	// At most one side of each exchange holds the data, so it travels as down a binomial tree.
+	return g.combineHosts(why, stampIf(agreed, stamp), held, data, concatenate)
+}
+
+func (g *Group) allgather(why wait.Reason, stamp uint64, mine, all []byte) (agreed bool, err error) {
+	n := len(mine)
+	if agreed = stamp != shm.Trouble; g.board != nil {
+		agreed, err = g.board.Allgather(why, stamp, mine, all, g.locals)
+	} else {
+		copy(all[g.me*n:], mine)
+	}
+	if len(g.heads) == 1 || err != nil {
+		return agreed, err
+	}
+	ours, sorted := make([]byte, 0, len(g.locals)*n), make([]byte, len(all))
+	for _, member := range g.locals {
+		ours = append(ours, all[member*n:][:n]...)
+	}
+	if agreed, err = g.combineHosts(why, stampIf(agreed, stamp), ours, sorted, concatenate); agreed {
+		for i, member := range g.byHost {
+			copy(all[member*n:], sorted[i*n:][:n])
+		}
+	}
+	return agreed, err
+}
+
+func concatenate(low, high []byte) []byte { return append(low, high...) }
+
+func stampIf(agreed bool, stamp uint64) uint64 {
+	if agreed {
+		return stamp
+	}
+	return shm.Trouble
+}
+
+// combineHosts is the second and third step: it merges what each host holds, in their order, and
+// puts that in result on every member.
+func (g *Group) combineHosts(why wait.Reason, stamp uint64, held, result []byte, merge func(low, high []byte) []byte) (bool, error) {
+	if g.local == 0 {
+		merged, err := g.double(why, stamp, append([]byte(nil), held...), merge)
+		if err != nil {
+			return false, err
+		}
+		if stamp = stampIf(merged.stamp == stamp && len(merged.data) == len(result), stamp); stamp != shm.Trouble {
+			copy(result, merged.data)
+		}
+	}
+	if g.board == nil {
+		return stamp != shm.Trouble, nil
+	}
+	return g.board.Broadcast(why, stamp, result, 0)
+}
+
+// parcel is what a host knows so far.
+type parcel struct {
+	stamp uint64
+	data  []byte
+}
+
+// double is recursive doubling among the hosts. When they are not a power of two, the first few
+// even ones let their odd neighbours stand for them.
+func (g *Group) double(why wait.Reason, stamp uint64, held []byte, merge func(low, high []byte) []byte) (parcel, error) {
+	power := 1
+	for 2*power <= len(g.heads) {
+		power *= 2
+	}
+	extra, mine := len(g.heads)-power, parcel{stamp, held}
+	absorb := func(host int) error {
+		theirs, err := g.receiveParcel(why, host)
+		switch {
+		case err != nil || theirs.stamp != mine.stamp || mine.stamp == shm.Trouble:
+			mine = parcel{}
+		case host < g.host:
+			mine.data = merge(theirs.data, mine.data)
+		default:
+			mine.data = merge(mine.data, theirs.data)
+		}
+		return err
+	}
+	paired, seat := g.host < 2*extra, g.host-extra
+	if paired && g.host%2 == 0 {
+		if err := g.sendParcel(g.host+1, mine); err != nil {
+			return parcel{}, err
+		}
+		return g.receiveParcel(why, g.host+1)
+	}
+	if paired {
+		if err := absorb(g.host - 1); err != nil {
+			return mine, err
+		}
+		seat = g.host / 2
+	}
+	for bit := 1; bit < power; bit *= 2 {
+		partner := min(2*(seat^bit)+1, (seat^bit)+extra)
+		if err := g.sendParcel(partner, mine); err != nil {
+			return mine, err
+		}
+		if err := absorb(partner); err != nil {
+			return mine, err
+		}
+	}
+	if paired {
+		return mine, g.sendParcel(g.host-1, mine)
+	}
+	return mine, nil
+}
+
+// The stamp follows the data, which so stays aligned.
+func (g *Group) sendParcel(host int, p parcel) error {
+	envelope := mail.Envelope{Context: g.context + 1, Tag: g.tag, Kind: kernel.Uint8}
+	return g.rank.send(g.heads[host], envelope, binary.LittleEndian.AppendUint64(p.data, p.stamp))
+}
+
+func (g *Group) receiveParcel(why wait.Reason, host int) (parcel, error) {
+	why.Ranks = g.heads[host : host+1]
+	r := g.rank.postman.Box.Post(mail.Envelope{Context: g.context + 1, From: g.heads[host], Tag: g.tag})
+	if err := g.rank.awaitMessage(why, r); err != nil || len(r.Data) < 8 {
+		return parcel{}, err
+	}
+	end := len(r.Data) - 8
+	return parcel{binary.LittleEndian.Uint64(r.Data[end:]), r.Data[:end]}, nil
+}

@@ -1,0 +1,74 @@
+package job
+
+import (
+	"errors"
+
+	"github.com/go-pgas/pgas/internal/fault"
+	"github.com/go-pgas/pgas/internal/host"
+	"github.com/go-pgas/pgas/slab"
+)
+
+// classify gives an allocator's error its class.
+func classify(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, slab.ErrBudget):
+		return fault.Budget.WithText(err.Error())
+	case errors.Is(err, slab.ErrNotLive):
+		return fault.Freed.WithText(err.Error())
+	}
+	return fault.NoMemory.WithText(err.Error())
+}
+
+// reserve sets a piece aside, and returns how much memory the host has if it needs any.
+func (r *Rank) reserve(size int) (piece slab.Piece, available int, err error) {
+	if size < 0 {
+		return piece, 0, fault.Argument.Errorf("a size of %d bytes is negative", size)
+	}
+	if limit := r.Settings.MemoryLimit; limit > 0 {
+		if left := limit - (r.allocator.Stats().LiveBytes - firstPieceBytes); size > left {
+			return piece, 0, fault.NoMemory.Errorf("%d bytes wanted, and %d available under PGAS_MEMORY_LIMIT=%d", size, max(left, 0), limit)
+		}
+	}
+	// A size that the host cannot have must not cost a registration.
+	const plausible = 1 << 30
+	if size > plausible {
+		if available, err = host.AvailableMemory(); err == nil && size > available+r.allocator.Stats().KeptBytes {
+			return piece, 0, shortage(size, available)
+		}
+	}
+	if piece, err = r.allocator.Reserve(size); err != nil || piece.Uncommitted == 0 {
+		return piece, 0, classify(err)
+	}
+	if available, err = host.AvailableMemory(); err != nil {
+		return slab.Piece{}, 0, errors.Join(err, r.allocator.Free(piece))
+	}
+	return piece, available, nil
+}
+
+func shortage(wanted, available int) error {
+	return fault.NoMemory.Errorf("%d bytes wanted on this host, and %d available", wanted, available)
+}
+
+// Alloc returns zeroed memory that the rank's neighbours can reach once it is exposed.
+func (r *Rank) Alloc(size int) (piece slab.Piece, err error) {
+	err = r.guarded(func() error {
+		var available int
+		if piece, available, err = r.reserve(size); err != nil {
+			return err
+		}
+		if piece.Uncommitted > available {
+			err = shortage(piece.Uncommitted, available)
+		} else if err = classify(r.allocator.Commit(piece)); err == nil {
+			return nil
+		}
+		return errors.Join(err, r.allocator.Free(piece))
+	})
+	return piece, err
+}
+
+// Release frees what Alloc returned.
+func (r *Rank) Release(piece slab.Piece) error {
+	return r.guarded(func() error { return classify(r.allocator.Free(piece)) })
+}

@@ -1,0 +1,194 @@
+// Package plan is the compiled form of a datatype: nested counted loops around either one run
+// of bytes or a list of runs. Sizes and bounds are worked out once, when a plan is built, and a
+// [Cursor] walks it in pieces of any size.
+//
+// A plan is a plain value. It may borrow its loops from the caller's stack, so it holds no other
+// pointer that could carry them to the heap; even its error is a code.
+package plan
+
+import (
+	"math/bits"
+
+	"github.com/go-pgas/pgas/internal/kernel"
+)
+
+// Limit bounds every size and displacement, so that adding a few of them cannot overflow.
+const Limit = 1 << 60
+
+// Loop repeats what it encloses Count times, Stride bytes apart.
+type Loop struct{ Count, Stride int }
+
+// Run is a contiguous range of bytes.
+type Run struct{ Offset, Bytes int }
+
+// Plan lists bytes in the order in which they are transferred.
+type Plan struct {
+	loops     []Loop // outermost first, each of two or more turns
+	runs      []Run  // what the loops enclose; if nil, one run of length run
+	run       int
+	offset    int // added to every position
+	size      int
+	low, high int // the bytes touched lie in [low, high)
+	lower     int // MPI's lower bound and extent, which place repeats
+	extent    int
+	kind      kernel.Kind
+	defect    Defect
+	culprit   int
+}
+
+// Contiguous returns the plan of n bytes in a row.
+func Contiguous(kind kernel.Kind, n int) Plan {
+	return Plan{kind: kind, run: n, size: n, high: n, extent: n}
+}
+
+// setRegular drops loops of one turn, folds contiguous ones and measures the rest. It returns
+// them for the caller to attach, since storing them through p would move them to the heap.
+func (p *Plan) setRegular(kind kernel.Kind, offset, run int, loops []Loop) []Loop {
+	p.kind, p.offset = kind, offset
+	if run < 0 || run > Limit || !inLimit(offset) {
+		p.defect, p.culprit = TooLarge, run
+		return nil
+	}
+	kept := len(loops)
+	for i := len(loops) - 1; i >= 0; i-- {
+		switch loop := loops[i]; {
+		case loop.Count < 0:
+			p.defect, p.culprit = NegativeCount, loop.Count
+			return nil
+		case loop.Count == 0:
+			run = 0
+		case loop.Count == 1:
+		case kept == len(loops) && loop.Stride == run:
+			run = p.times(loop.Count, run)
+		case kept < len(loops) && continues(loops[kept], loop):
+			loops[kept].Count = p.times(loop.Count, loops[kept].Count)
+		default:
+			kept--
+			loops[kept] = loop
+		}
+	}
+	if run == 0 {
+		return nil
+	}
+	p.run, p.size, p.low, p.high = run, run, offset, offset+run
+	p.enclose(loops[kept:])
+	p.lower, p.extent = p.low, p.high-p.low
+	return loops[kept:]
+}
+
+// Regular returns the plan of loops, outermost first, around a run of bytes at offset. It
+// simplifies loops in place, and keeps them.
+func Regular(kind kernel.Kind, offset, run int, loops []Loop) (p Plan) {
+	p.loops = p.setRegular(kind, offset, run, loops)
+	return p
+}
+
+// Irregular returns the plan of a list of runs, none of them empty. It keeps the list.
+func Irregular(kind kernel.Kind, runs []Run) Plan {
+	if len(runs) == 0 {
+		return Plan{kind: kind}
+	}
+	p := Plan{kind: kind, runs: runs, low: Limit, high: -Limit}
+	for _, r := range runs {
+		if r.Bytes <= 0 || r.Bytes > Limit-p.size || !inLimit(r.Offset) {
+			return Defective(TooLarge, r.Bytes)
+		}
+		p.size += r.Bytes
+		p.low, p.high = min(p.low, r.Offset), max(p.high, r.Offset+r.Bytes)
+	}
+	p.lower, p.extent = p.low, p.high-p.low
+	if len(runs) == 1 {
+		p.runs, p.offset, p.run = nil, p.low, p.size
+	}
+	return p
+}
+
+// continues reports whether outer steps to just where inner would go next.
+func continues(inner, outer Loop) bool {
+	span, ok := Product(inner.Count, inner.Stride)
+	return ok && span == outer.Stride
+}
+
+// enclose widens p's size and bounds by loops.
+func (p *Plan) enclose(loops []Loop) {
+	for _, loop := range loops {
+		p.size = p.times(loop.Count, p.size)
+		reach := p.times(loop.Count-1, loop.Stride)
+		p.low, p.high = p.low+min(reach, 0), p.high+max(reach, 0)
+		if p.low < -Limit || p.high > Limit {
+			p.defect, p.culprit, p.low, p.high = TooLarge, loop.Stride, 0, 0
+		}
+	}
+}
+
+// times multiplies, and marks p defective if the product is past the limit.
+func (p *Plan) times(count, n int) int {
+	product, ok := Product(count, n)
+	if !ok {
+		p.defect, p.culprit = TooLarge, count
+		return 0
+	}
+	return product
+}
+
+// Product returns count*n for a count that is not negative, and whether it is within [Limit].
+func Product(count, n int) (int, bool) {
+	high, low := bits.Mul64(uint64(count), uint64(max(n, -n)))
+	return count * n, high == 0 && low <= Limit
+}
+
+func inLimit(n int) bool { return -Limit <= n && n <= Limit }
+
+// Kind returns the kind of the elements.
+func (p *Plan) Kind() kernel.Kind { return p.kind }
+
+// Size returns the number of bytes transferred.
+func (p *Plan) Size() int { return p.size }
+
+// Bounds returns the range of bytes touched.
+func (p *Plan) Bounds() (low, high int) { return p.low, p.high }
+
+// Extent returns the lower bound and the distance between repeats.
+func (p *Plan) Extent() (lower, extent int) { return p.lower, p.extent }
+
+// Fits reports whether p, placed at base, stays inside n bytes. The base is within [Limit].
+func (p *Plan) Fits(base, n int) bool {
+	return p.size == 0 || base+p.low >= 0 && base+p.high <= n
+}
+
+// Nest returns the parts of a regular plan; ok is false for an irregular one.
+func (p *Plan) Nest() (offset, run int, loops []Loop, ok bool) {
+	return p.offset, p.run, p.loops, p.runs == nil
+}
+
+// Listed returns how many runs an irregular plan has with its loops unrolled, and 0 for a
+// regular one.
+func (p *Plan) Listed() int {
+	if p.runs == nil {
+		return 0
+	}
+	return p.runCount()
+}
+
+// Block returns p as one block, if it is one.
+func (p *Plan) Block() (Block, bool) {
+	switch {
+	case p.runs != nil || len(p.loops) > 1:
+		return Block{}, false
+	case len(p.loops) == 0:
+		return Block{p.offset, p.run, 1, p.run}, true
+	}
+	return Block{p.offset, p.run, p.loops[0].Count, p.loops[0].Stride}, true
+}
+
+// Clone returns a copy of p that shares no memory with it.
+func (p *Plan) Clone() Plan {
+	clone := Plan{
+		run: p.run, offset: p.offset, size: p.size, low: p.low, high: p.high,
+		lower: p.lower, extent: p.extent, kind: p.kind, defect: p.defect, culprit: p.culprit,
+	}
+	clone.loops = append(clone.loops, p.loops...)
+	clone.runs = append(clone.runs, p.runs...)
+	return clone
+}
+

@@ -1,0 +1,224 @@
+package pt2pt
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/go-pgas/pgas/internal/fault"
+	"github.com/go-pgas/pgas/internal/kernel"
+	"github.com/go-pgas/pgas/internal/plan"
+	"github.com/go-pgas/pgas/internal/shm"
+)
+
+// A request is a header, a table that describes the target's layout, and a payload. Header and
+// table are little-endian; elements are in the ranks' own byte order, which the link has checked
+// to be the same.
+//
+//	 0  verb, op, kind, form   one byte each
+//	 4  entries in the table   uint32
+//	 8  key                    uint64: the window, or a message's context
+//	16  offset                 int64: of the layout, or a message's tag, or a rank
+//	24  length                 int64: of each run, or of a message or text
+//	32  scale                  one element, padded to 16 bytes
+const headerBytes = 48
+
+type verb uint8
+
+const (
+	verbTransfer verb = iota + 1 // payload: the data, unless op reads; then the reply has it
+	verbFetch                    // payload: the operand, unless op is NoOp; reply: the old values
+	verbSwap                     // payload: expected and replacement; reply: the old value
+	verbFlush                    // empty reply
+	verbMessage                  // payload: the message
+	verbRing                     // wake the target's sleepers
+	verbWatch                    // ask to be sent verbLeft
+	verbLeft                     // the sender has finished its work
+	verbFailure                  // payload: why the job failed; op holds the class
+)
+
+type form uint8
+
+const (
+	formLoops   form = iota // entries of count and stride, around one run
+	formOffsets             // entries of offset; all runs have one length
+	formRuns                // entries of offset and length
+)
+
+// Limits of one request. An origin cuts larger operations into several.
+const (
+	maxLoops     = 64 // more cannot fit in plan.Limit
+	maxRuns      = 16 << 10
+	maxFetch     = 64 << 10
+	maxTextBytes = 1000
+)
+
+// A reply is a status byte, one text for each bit set in it, and then the data. A text is a class
+// of error, a uint16 length and that many bytes.
+const (
+	earlierRefused = 1 << iota // a write before this request changed nothing
+	thisRefused                // there is no data
+)
+
+var wire = binary.LittleEndian
+
+type header struct {
+	verb           verb
+	form           form
+	entries        int
+	key            uint64
+	offset, length int
+	update         kernel.Update
+}
+
+func (h *header) encode(b []byte) {
+	_ = b[headerBytes-1]
+	b[0], b[1], b[2], b[3] = byte(h.verb), byte(h.update.Op), byte(h.update.Kind), byte(h.form)
+	wire.PutUint32(b[4:], uint32(h.entries))
+	wire.PutUint64(b[8:], h.key)
+	putInt(b[16:], h.offset)
+	putInt(b[24:], h.length)
+	binary.NativeEndian.PutUint64(b[32:], h.update.Scale.First)
+	binary.NativeEndian.PutUint64(b[40:], h.update.Scale.Second)
+}
+
+func (h *header) decode(b []byte) error {
+	*h = header{
+		verb: verb(b[0]), form: form(b[3]), entries: int(wire.Uint32(b[4:])),
+		key: wire.Uint64(b[8:]), offset: getInt(b[16:]), length: getInt(b[24:]),
+		update: kernel.Update{
+			Op: kernel.Op(b[1]), Kind: kernel.Kind(b[2]),
+			Scale: kernel.Scalar{First: binary.NativeEndian.Uint64(b[32:]), Second: binary.NativeEndian.Uint64(b[40:])},
+		},
+	}
+	switch {
+	case h.verb < verbTransfer || h.verb > verbFailure:
+		return fault.Protocol.Errorf("unknown request %d", h.verb)
+	case h.form > formRuns || !h.update.Kind.Valid():
+		return fault.Protocol.Errorf("unknown layout form %d or element kind %d", h.form, h.update.Kind)
+	case h.entries > maxRuns || h.form == formLoops && h.entries > maxLoops || h.verb > verbSwap && h.entries > 0:
+		return fault.Protocol.Errorf("a layout of %d entries is too long", h.entries)
+	case h.length < 0 || h.length > plan.Limit || h.verb == verbFailure && h.length > maxTextBytes:
+		return fault.Protocol.Errorf("a length of %d is out of range", h.length)
+	case h.verb <= verbSwap && !shm.Supports(h.update.Op, h.update.Kind):
+		return fault.Protocol.Errorf("%v is not defined on %v", h.update.Op, h.update.Kind)
+	}
+	return nil
+}
+
+func putInt(b []byte, n int) { wire.PutUint64(b, uint64(n)) }
+func getInt(b []byte) int    { return int(wire.Uint64(b)) }
+
+func (h *header) tableBytes() int {
+	if h.form == formOffsets {
+		return 8 * h.entries
+	}
+	return 16 * h.entries
+}
+
+// layout is the part of the target that one request addresses: loops around a run at offset, or
+// else a list of runs.
+type layout struct {
+	offset, run int
+	loops       []plan.Loop
+	runs        []plan.Run
+}
+
+// appendRequest writes h, completed with the layout, and the layout's table.
+func appendRequest(out *outlet, h header, l *layout) {
+	h.offset, h.length, h.entries = l.offset, l.run, len(l.loops)
+	if len(l.runs) > 0 {
+		h.form, h.length, h.entries = formOffsets, l.runs[0].Bytes, len(l.runs)
+		if slices.ContainsFunc(l.runs, func(r plan.Run) bool { return r.Bytes != h.length }) {
+			h.form = formRuns
+		}
+	}
+	b := out.extend(headerBytes + h.tableBytes())
+	h.encode(b)
+	table := b[headerBytes:]
+	for i, loop := range l.loops {
+		putInt(table[16*i:], loop.Count)
+		putInt(table[16*i+8:], loop.Stride)
+	}
+	for i, run := range l.runs {
+		if h.form == formOffsets {
+			putInt(table[8*i:], run.Offset)
+		} else {
+			putInt(table[16*i:], run.Offset)
+			putInt(table[16*i+8:], run.Bytes)
+		}
+	}
+}
+
+// decode reads a request's table into l, reusing its lists, and returns its plan.
+func (l *layout) decode(h *header, table []byte) (plan.Plan, error) {
+	var p plan.Plan
+	lengths := h.length
+	if h.form == formLoops {
+		l.loops = l.loops[:0]
+		for i := range h.entries {
+			l.loops = append(l.loops, plan.Loop{Count: getInt(table[16*i:]), Stride: getInt(table[16*i+8:])})
+		}
+		p = plan.Regular(h.update.Kind, h.offset, h.length, l.loops)
+	} else {
+		l.runs = slices.Grow(l.runs[:0], h.entries)[:h.entries]
+		for i := range l.runs {
+			if h.form == formOffsets {
+				l.runs[i] = plan.Run{Offset: getInt(table[8*i:]), Bytes: h.length}
+			} else {
+				l.runs[i] = plan.Run{Offset: getInt(table[16*i:]), Bytes: getInt(table[16*i+8:])}
+				lengths |= l.runs[i].Bytes
+			}
+		}
+		p = plan.Irregular(h.update.Kind, l.runs)
+	}
+	if err := p.Err(); err != nil {
+		return p, fault.Protocol.Errorf("%v", err)
+	}
+	if lengths%h.update.Kind.Size() != 0 {
+		return p, fault.Protocol.Errorf("a run is not a whole number of %v elements", h.update.Kind)
+	}
+	return p, nil
+}
+
+func appendText(out *outlet, err error) {
+	text := clip(err.Error())
+	b := out.extend(3 + len(text))
+	b[0] = byte(fault.CodeOf(err))
+	wire.PutUint16(b[1:], uint16(len(text)))
+	copy(b[3:], text)
+}
+
+func clip(text string) string { return text[:min(len(text), maxTextBytes)] }
+
+// status is the head of a reply.
+type status struct{ earlier, this error }
+
+// decode returns how many bytes the status has, which may be more than b holds.
+func (s *status) decode(b []byte) (int, error) {
+	*s = status{}
+	if len(b) == 0 {
+		return 1, nil
+	}
+	if b[0] > earlierRefused|thisRefused {
+		return 0, fault.Protocol.Errorf("unknown reply status %d", b[0])
+	}
+	end := 1
+	for bit := byte(earlierRefused); bit <= b[0]; bit <<= 1 {
+		if b[0]&bit == 0 {
+			continue
+		}
+		start := end + 3
+		if len(b) < start {
+			return start, nil
+		}
+		if end = start + int(wire.Uint16(b[start-2:])); len(b) < end {
+			return end, nil
+		}
+		if err := fault.Code(b[start-3]).WithText(string(b[start:end])); bit == earlierRefused {
+			s.earlier = err
+		} else {
+			s.this = err
+		}
+	}
+	return end, nil
+}

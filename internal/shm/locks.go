@@ -1,0 +1,75 @@
+package shm
+
+import (
+	"sync/atomic"
+
+	"github.com/go-pgas/pgas/internal/kernel"
+	"github.com/go-pgas/pgas/internal/wait"
+)
+
+const (
+	// StripeBytes of the owner's address space share a lock: wide enough for one kernel call to
+	// cover many rows, narrow enough to be held for microseconds.
+	StripeBytes = 256 << 10
+	stripeCount = 256
+)
+
+// Locks makes updates of one rank's memory atomic, whichever window and engine they come by. An
+// element is guarded by the stripe of its first byte. Nobody holds two stripes at once.
+type Locks [stripeCount]Lock
+
+// Lock is zero when free, and otherwise names its holder.
+type Lock struct {
+	holder uint32
+	_      [cacheLine - 4]byte
+}
+
+// At returns the lock for an address of the owner.
+func (l *Locks) At(address uintptr) *Lock { return &l[address/StripeBytes%stripeCount] }
+
+// Locker is a rank in its role of taking locks.
+type Locker struct {
+	Name   uint32 // its rank in the job, plus one
+	Waiter *wait.Waiter
+}
+
+// Try takes l if it is free.
+func (l *Lock) Try(by *Locker) bool { return atomic.CompareAndSwapUint32(&l.holder, 0, by.Name) }
+
+// Acquire takes l. It fails if the job does, since the holder may be dead.
+func (l *Lock) Acquire(by *Locker) error {
+	if l.Try(by) {
+		return nil
+	}
+	return by.Waiter.Retry(func() bool { return atomic.LoadUint32(&l.holder) == 0 && l.Try(by) })
+}
+
+// ReleaseFenced frees l, and makes the holder's stores visible before its later loads.
+func (l *Lock) ReleaseFenced() { atomic.StoreUint32(&l.holder, 0) }
+
+// Release frees l, more cheaply, for a caller that fences later.
+func (l *Lock) Release() { kernel.StoreRelease(&l.holder, 0) }
+
+// Hold is at most one lock, kept from one small update to the next.
+type Hold struct{ lock *Lock }
+
+// Is reports whether l is the lock held.
+func (h *Hold) Is(l *Lock) bool { return h.lock == l }
+
+// Move releases the lock held, and acquires l.
+func (h *Hold) Move(l *Lock, by *Locker) error {
+	h.Release()
+	if err := l.Acquire(by); err != nil {
+		return err
+	}
+	h.lock = l
+	return nil
+}
+
+// Release is [Lock.Release] for the lock held, if any.
+func (h *Hold) Release() {
+	if h.lock != nil {
+		h.lock.Release()
+		h.lock = nil
+	}
+}

@@ -1,0 +1,78 @@
+package wait
+
+import (
+	"runtime"
+	"time"
+)
+
+const (
+	// spinTime is several times the cost of sleeping and being woken.
+	spinTime = 300 * time.Microsecond
+	// turnsPerLook spaces out readings of the clock.
+	turnsPerLook = 64
+	// crowdedYields is how often a rank on a crowded host offers its core to the others before it
+	// sleeps. The rank that it waits for is usually next in line.
+	crowdedYields = 8
+)
+
+// Spin is the active first phase of a wait.
+type Spin struct {
+	waiter    *Waiter
+	turns     int
+	idleSince time.Time
+	exclusive bool // this wait holds the rank's one right to spin at length
+}
+
+// Spin starts a wait.
+func (w *Waiter) Spin() Spin { return Spin{waiter: w} }
+
+// More serves the network once and reports whether to look again rather than sleep. Work on the
+// network extends the spin.
+func (s *Spin) More() bool {
+	w := s.waiter
+	if w.Network.Poll() {
+		s.Extend()
+	}
+	s.turns++
+	if w.Crowded {
+		if w.InProcess {
+			runtime.Gosched()
+		} else {
+			yieldCore()
+		}
+		return s.turns <= crowdedYields && w.Err() == nil
+	}
+	if s.turns%turnsPerLook != 0 || s.worthwhile() {
+		return true
+	}
+	s.Stop()
+	return false
+}
+
+func (s *Spin) worthwhile() bool {
+	if !s.exclusive {
+		s.exclusive = s.waiter.spinning.CompareAndSwap(false, true)
+	}
+	if s.idleSince.IsZero() {
+		s.idleSince = time.Now()
+	} else if time.Since(s.idleSince) > spinTime {
+		return false
+	}
+	return s.exclusive && s.waiter.Err() == nil
+}
+
+// Extend restarts the spin's time because the wait is getting somewhere.
+func (s *Spin) Extend() {
+	s.idleSince = time.Time{}
+	if s.waiter.Crowded {
+		s.turns = 0
+	}
+}
+
+// Stop ends a spin for which More has not returned false.
+func (s *Spin) Stop() {
+	if s.exclusive {
+		s.exclusive = false
+		s.waiter.spinning.Store(false)
+	}
+}

@@ -1,0 +1,174 @@
+// Package wait is the one place where a rank waits. A wait spins for a moment if cores are free,
+// serving the network meanwhile, then sleeps; and it ends with an error when the job fails.
+package wait
+
+import (
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-pgas/pgas/internal/kernel"
+)
+
+// Tick is how often a sleeping wait looks at the rank that it waits for.
+const Tick = 100 * time.Millisecond
+
+// Network is the part of the pt2pt engine that waiting callers drive.
+type Network interface {
+	// Poll does any work that is ready, and reports whether there was some.
+	Poll() bool
+	// Park hands that duty to the background until Unpark.
+	Park()
+	Unpark()
+}
+
+// Reason says what a wait is for.
+type Reason struct {
+	Call string
+	// Ranks are the job ranks of which one must act. The wait fails if all of them have left
+	// the job. It is empty when they are unknown.
+	Ranks []int
+	// Passive is set when the ranks need only be alive, which those that have left still are.
+	Passive bool
+}
+
+func (r Reason) String() string {
+	switch len(r.Ranks) {
+	case 0:
+		return r.Call
+	case 1:
+		return fmt.Sprintf("%s, waiting for rank %d", r.Call, r.Ranks[0])
+	}
+	return fmt.Sprintf("%s, waiting for any of %d ranks", r.Call, len(r.Ranks))
+}
+
+// Waiter is one rank's way of waiting. Its exported fields are set before first use.
+type Waiter struct {
+	Bell      *Bell
+	Network   Network
+	Crowded   bool // the host's ranks outnumber its cores
+	InProcess bool // the other ranks are goroutines
+	// HasLeft reports whether a rank has finished its work, and starts watching it.
+	HasLeft func(rank int) bool
+	// Abandoned fails the job because the ranks that a wait needs have left.
+	Abandoned func(Reason)
+
+	failure  atomic.Pointer[error]
+	spinning atomic.Bool
+
+	mu     sync.Mutex
+	asleep map[*Reason]struct{}
+}
+
+// Fail ends every present and future wait with err. It reports whether err is the first cause.
+func (w *Waiter) Fail(err error) bool {
+	if !w.failure.CompareAndSwap(nil, &err) {
+		return false
+	}
+	w.Bell.Ring()
+	return true
+}
+
+// Err returns the first cause given to Fail.
+func (w *Waiter) Err() error {
+	if err := w.failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// Until waits until done returns true. Whoever makes it true must ring the rank's bell.
+func (w *Waiter) Until(why Reason, done func() bool) error {
+	spin := w.Spin()
+	for more := true; more; more = spin.More() {
+		if done() {
+			spin.Stop()
+			return nil
+		}
+	}
+	return w.sleepUntil(why, done)
+}
+
+func (w *Waiter) sleepUntil(why Reason, done func() bool) error {
+	defer w.Park(why)()
+	for checked := time.Now(); ; {
+		finished := false
+		if w.Bell.Sleep(Tick, func() bool { finished = done(); return finished || w.Err() != nil }) {
+			if finished {
+				return nil
+			}
+			return w.Err()
+		}
+		if time.Since(checked) >= Tick {
+			checked = time.Now()
+			// A rank does its part before it leaves, hence the second look.
+			if w.allLeft(why.Ranks) && !why.Passive {
+				if done() {
+					return nil
+				}
+				w.Abandoned(why)
+			}
+		}
+	}
+}
+
+func (w *Waiter) allLeft(ranks []int) bool {
+	for _, rank := range ranks {
+		if !w.HasLeft(rank) {
+			return false
+		}
+	}
+	return len(ranks) > 0
+}
+
+// Park declares that the caller is about to sleep, and returns the call that ends that.
+func (w *Waiter) Park(why Reason) (unpark func()) {
+	w.mu.Lock()
+	if w.asleep == nil {
+		w.asleep = map[*Reason]struct{}{}
+	}
+	w.asleep[&why] = struct{}{}
+	w.mu.Unlock()
+	w.Network.Park()
+	return func() {
+		w.Network.Unpark()
+		w.mu.Lock()
+		delete(w.asleep, &why)
+		w.mu.Unlock()
+	}
+}
+
+// Asleep returns what the rank's sleeping goroutines wait for.
+func (w *Waiter) Asleep() []Reason {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	reasons := make([]Reason, 0, len(w.asleep))
+	for why := range w.asleep {
+		reasons = append(reasons, *why)
+	}
+	return reasons
+}
+
+// Retry waits until try returns true, for things that are held briefly and whose release rings
+// no bell. It does not serve the network, so the network's own work may call it.
+func (w *Waiter) Retry(try func() bool) error {
+	const spins, yields, longestNap = 2000, 200, 2 * time.Millisecond
+	nap := 20 * time.Microsecond
+	for tries := 0; !try(); tries++ {
+		switch {
+		case tries < spins && !w.Crowded:
+			kernel.Pause()
+		case w.Err() != nil:
+			return w.Err()
+		case tries < yields || tries < spins+yields && !w.Crowded:
+			runtime.Gosched()
+			yieldCore()
+		default:
+			time.Sleep(nap)
+			nap = min(2*nap, longestNap)
+		}
+	}
+	return nil
+}

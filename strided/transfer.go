@@ -1,0 +1,151 @@
+package strided
+
+import (
+	"cmp"
+
+	"github.com/go-pgas/pgas/datatype"
+	"github.com/go-pgas/pgas/internal/kernel"
+	"github.com/go-pgas/pgas/internal/plan"
+	"github.com/go-pgas/pgas/internal/settings"
+	"github.com/go-pgas/pgas/iov"
+	"github.com/go-pgas/pgas/win"
+)
+
+// Method is a value of ARMCI_STRIDED_METHOD.
+type Method = settings.StridedMethod
+
+// The methods.
+const (
+	Direct = settings.StridedDirect // one operation, with a derived datatype on each side
+	IOV    = settings.StridedIOV    // a vector transfer
+)
+
+// Config picks the methods. The zero value is the default.
+type Config struct {
+	Method Method
+	Vector iov.Config
+}
+
+// Transfer is the remote side of a strided transfer, and what to do there.
+type Transfer[T win.Element] struct {
+	Config       *Config
+	Window       *win.Window[T]
+	Op           win.Op
+	Scale        T // for win.ScaledSum
+	Rank, Offset int
+}
+
+// segmentsAtOnce bounds a list that lives on the stack, as it must if local is to.
+const segmentsAtOnce = 256
+
+// Do transfers between a local block and a remote one of the same shape with the given strides,
+// which may be nil for packed, or negative. It returns when it has finished with the local block.
+func (t *Transfer[T]) Do(local *Block[T], strides []int) error {
+	if n, ok := oneRun(local.Shape, local.Strides, strides); ok && n <= len(local.Data) {
+		return t.Window.Do(t.Op, t.Scale, local.Data[:n], t.Rank, t.Offset)
+	}
+	return t.doRuns(local, strides)
+}
+
+func (t *Transfer[T]) doRuns(local *Block[T], strides []int) error {
+	if err := cmp.Or(checkAxes(local.Shape, local.Strides), checkAxes(local.Shape, strides)); err != nil {
+		return err
+	}
+	var localRoom, remoteRoom [inlineAxes]plan.Loop
+	here, there := layout[T](local.Shape, local.Strides, localRoom[:]), layout[T](local.Shape, strides, remoteRoom[:])
+	origin, target := t.sides(local.Data, &here, &there)
+	if t.Config.Method == Direct {
+		return t.Window.Transfer(t.Op, origin, target)
+	}
+	return t.doVector(origin, target)
+}
+
+func (t *Transfer[T]) doVector(origin win.Origin[T], target win.Target) error {
+	err := t.Window.Check(t.Op, origin, target)
+	vector, runs := t.vector(), t.runs(origin.Type, target.Type)
+	var list [segmentsAtOnce]iov.Segment[T]
+	for err == nil && runs.more() {
+		n := 0
+		for ; n < len(list) && runs.more(); n++ {
+			list[n] = nextSegment(&runs, origin.Data)
+		}
+		err = vector.Do(list[:n])
+	}
+	return err
+}
+
+// Start begins a Do as a part of r, in the manner of [win.Window.Start]. It keeps only data, which
+// is the local block with shape and localStrides.
+func (t *Transfer[T]) Start(r *win.Request, data []T, shape, localStrides, strides []int) error {
+	if err := cmp.Or(checkAxes(shape, localStrides), checkAxes(shape, strides)); err != nil {
+		return r.Keep(err)
+	}
+	if !t.Window.Remote(t.Rank) {
+		return r.Keep(t.Do(&Block[T]{data, shape, localStrides}, strides))
+	}
+	here, there := layout[T](shape, localStrides, nil), layout[T](shape, strides, nil)
+	origin, target := t.sides(data, &here, &there)
+	if _, contiguous := oneRun(shape, localStrides, strides); contiguous || t.Config.Method == Direct {
+		return t.Window.Start(r, t.Op, origin, target)
+	}
+	if err := t.Window.Check(t.Op, origin, target); err != nil {
+		return r.Keep(err)
+	}
+	var list []iov.Segment[T]
+	for runs := t.runs(origin.Type, target.Type); runs.more(); {
+		list = append(list, nextSegment(&runs, data))
+	}
+	vector := t.vector()
+	return vector.Start(r, list)
+}
+
+func (t *Transfer[T]) sides(data []T, here, there *plan.Plan) (win.Origin[T], win.Target) {
+	return win.Origin[T]{Data: data, Type: (*datatype.Type)(here), Scale: t.Scale},
+		win.Target{Rank: t.Rank, Offset: t.Offset, Type: (*datatype.Type)(there)}
+}
+
+func (t *Transfer[T]) vector() iov.Transfer[T] {
+	return iov.Transfer[T]{Config: &t.Config.Vector, Window: t.Window, Op: t.Op, Scale: t.Scale, Rank: t.Rank}
+}
+
+// oneRun reports whether a block is contiguous under both sets of strides, and how long it is.
+// It leaves whatever is odd, empty or huge to the general path.
+func oneRun(shape, here, there []int) (n int, ok bool) {
+	if here != nil && len(here) != len(shape) || there != nil && len(there) != len(shape) {
+		return 0, false
+	}
+	n = 1
+	for axis := len(shape) - 1; axis >= 0; axis-- {
+		length := shape[axis]
+		if length == 1 {
+			continue
+		}
+		if uint(length-1|n)>>31 != 0 || here != nil && here[axis] != n || there != nil && there[axis] != n {
+			return 0, false
+		}
+		n *= length
+	}
+	return n, true
+}
+
+// runs lists the contiguous pieces that two layouts have in common.
+type runs struct {
+	there, here plan.Cursor
+	rows        kernel.Rows
+}
+
+func (t *Transfer[T]) runs(here, there *datatype.Type) runs {
+	return runs{there: (*plan.Plan)(there).Walk(t.Offset * kernel.SizeOf[T]()), here: (*plan.Plan)(here).Walk(0)}
+}
+
+func (r *runs) more() bool { return r.rows.Count > 0 || r.there.Left() > 0 }
+
+func nextSegment[T win.Element](r *runs, data []T) iov.Segment[T] {
+	if r.rows.Count == 0 {
+		r.rows = plan.Match(&r.there, &r.here)
+	}
+	rows, size := &r.rows, kernel.SizeOf[T]()
+	segment := iov.Segment[T]{Offset: rows.Dst / size, Local: data[rows.Src/size:][:rows.Bytes/size]}
+	rows.Dst, rows.Src, rows.Count = rows.Dst+rows.DstStride, rows.Src+rows.SrcStride, rows.Count-1
+	return segment
+}
