@@ -22,8 +22,6 @@ const (
 	dialPatience = 80
 	// maxHandshakes bounds the handshakes with one address that keeps dropping them.
 	maxHandshakes = 20
-	// retryStep is how much longer the pause is after each dropped handshake.
-	retryStep = 20 * time.Millisecond
 )
 
 var (
@@ -99,7 +97,7 @@ func (r *race) run(ctx context.Context) (winner *attempt, err error) {
 		}
 	}()
 	outcomes := make(chan outcome, len(r.attempts))
-	ticker := time.NewTicker(dialTick)
+	ticker := time.NewTicker(r.link.tick)
 	defer ticker.Stop()
 
 	for ticks, failed := 0, 0; failed < len(r.attempts) && (ticks < dialPatience || r.peerMayBeSlow()); {
@@ -171,7 +169,7 @@ func (r *race) try(ctx context.Context, a *attempt) error {
 			return fmt.Errorf("%d handshakes were dropped: %w", handshakes, err)
 		}
 		select {
-		case <-time.After(time.Duration(handshakes-1) * retryStep):
+		case <-time.After(time.Duration(handshakes-1) * r.link.tick / 5):
 		case <-ctx.Done():
 			return ctx.Err()
 		}

@@ -32,6 +32,7 @@ type TCPConfig struct {
 	Interface string
 	// Silence is the time within which Check reports a silent network; zero means
 	// [DefaultSilence]. Kernels probe at most once a second, so an idle stream needs about 3 s.
+	// Before Linux 6.15, silence that starts while the peer's window is full can take four minutes.
 	Silence time.Duration
 }
 
@@ -59,6 +60,7 @@ func (c *TCPConfig) checkRank(rank int) error {
 type TCP struct {
 	cfg      TCPConfig
 	silence  silenceLimit
+	tick     time.Duration  // dialTick, except in tests
 	local    []localAddress // empty unless the link spans hosts
 	card     []byte
 	listener *net.TCPListener
@@ -87,7 +89,12 @@ func ListenTCP(cfg TCPConfig) (*TCP, error) {
 		return nil, err
 	}
 	cfg.Secret = slices.Clone(cfg.Secret)
-	t := &TCP{cfg: cfg, silence: silenceLimit(cmp.Or(cfg.Silence, DefaultSilence)), sockets: map[*Socket]struct{}{}}
+	t := &TCP{
+		cfg:     cfg,
+		silence: silenceLimit(cmp.Or(cfg.Silence, DefaultSilence)),
+		tick:    dialTick,
+		sockets: map[*Socket]struct{}{},
+	}
 	err := t.listen()
 	if err != nil {
 		return nil, err

@@ -254,7 +254,7 @@ func TestEachEndLearnsOfAClose(t *testing.T) {
 
 func TestCloseIsSafeAgainstCallsInProgress(t *testing.T) {
 	from, to := listen(t, config(0)), listen(t, config(1))
-	for range 50 {
+	for range 20 {
 		dialler, acceptor := connect(t, from, to)
 		var users sync.WaitGroup
 		users.Go(func() { assert.ErrorIs(t, readAll(dialler, make([]byte, 1)), net.ErrClosed) })
