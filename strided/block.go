@@ -8,6 +8,8 @@
 package strided
 
 import (
+	"iter"
+
 	"github.com/go-pgas/pgas/datatype"
 	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/kernel"
@@ -117,4 +119,25 @@ func (b *Block[T]) checkedLayout(room []plan.Loop) (plan.Plan, error) {
 	}
 	p := layout[T](b.Shape, b.Strides, room)
 	return p, p.Suits(kernel.KindOf[T](), len(b.Data)*kernel.SizeOf[T]())
+}
+
+// Rows yields the block's elements in row-major order, in the longest contiguous slices that its
+// strides allow. It yields nothing if the block fails [Block.Check].
+func (b Block[T]) Rows() iter.Seq[[]T] {
+	return func(yield func([]T) bool) {
+		var room [inlineAxes]plan.Loop
+		p, err := b.checkedLayout(room[:])
+		if err != nil {
+			return
+		}
+		size := kernel.SizeOf[T]()
+		for at := p.Walk(0); at.Left() > 0; {
+			rows := at.Take(at.Left())
+			for i := range rows.Count {
+				if !yield(b.Data[(rows.Offset+i*rows.Stride)/size:][: rows.Bytes/size : rows.Bytes/size]) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -107,6 +107,9 @@ func (w *window) Comm() *comm.Comm { return (*comm.Comm)(w.group) }
 // Name returns the name that the window was given (MPI_Win_get_name).
 func (w *window) Name() string { return w.name }
 
+// Freed reports whether the window has been freed, or the job has ended.
+func (w *window) Freed() bool { return w.home.Guard.Closed() }
+
 // Serial numbers the windows of a group in order of creation, alike on all ranks.
 func (w *window) Serial() int { return w.home.Serial }
 

@@ -1,0 +1,50 @@
+package ga
+
+import (
+	"cmp"
+
+	"github.com/go-pgas/pgas/armci"
+	"github.com/go-pgas/pgas/comm"
+)
+
+// Scope owns temporary arrays, and keeps the first error of the work on them. It belongs to one
+// goroutine.
+type Scope struct {
+	rt     *armci.Runtime
+	arrays []armci.Allocated
+	err    error
+}
+
+// NewScope returns an empty scope on the runtime's group.
+func NewScope(rt *armci.Runtime) *Scope { return &Scope{rt: rt} }
+
+// Temp is [New] for an array that lasts until the scope is closed. If it cannot be made, the scope
+// keeps the error, and every call on the array returns it.
+func Temp[T Number](s *Scope, shape []int, options ...Option) *Array[T] {
+	a, err := New[T](s.rt, shape, options...)
+	if !s.Keep(err) && a == nil {
+		return &Array[T]{broken: err}
+	}
+	s.arrays = append(s.arrays, a.memory)
+	return a
+}
+
+// Keep notes err unless the scope has an error already, and reports whether it still has none.
+func (s *Scope) Keep(err error) (ok bool) {
+	s.err = cmp.Or(s.err, err)
+	return s.err == nil
+}
+
+// Err returns the first error that the scope has kept.
+func (s *Scope) Err() error { return s.err }
+
+// Close destroys the temporaries that are left, all in one collective, and returns the first error.
+// The scope is then as new.
+func (s *Scope) Close() error {
+	err := s.rt.FreeAll(comm.Call{Name: "ga.Scope.Close"}, s.arrays...)
+	if err == nil {
+		s.arrays = nil
+	}
+	err, s.err = cmp.Or(s.err, err), nil
+	return err
+}

@@ -1,0 +1,115 @@
+package ga
+
+import (
+	"github.com/go-pgas/pgas/internal/fault"
+	"github.com/go-pgas/pgas/strided"
+	"github.com/go-pgas/pgas/win"
+)
+
+// Get copies a box to the start of buf, packed in row-major order (NGA_Get).
+func (a *Array[T]) Get(box Box, buf []T) error {
+	return a.transfer("Get", win.Get, 0, &box, buf, nil)
+}
+
+// Put copies the start of buf to a box (NGA_Put).
+func (a *Array[T]) Put(box Box, buf []T) error {
+	return a.transfer("Put", win.Put, 0, &box, buf, nil)
+}
+
+// Acc adds scale times the start of buf to a box, atomically for each element (NGA_Acc).
+func (a *Array[T]) Acc(box Box, scale T, buf []T) error {
+	return a.transfer("Acc", win.ScaledSum, scale, &box, buf, nil)
+}
+
+// GetBlock is [Array.Get] into a block of the box's shape, with strides of its own.
+func (a *Array[T]) GetBlock(box Box, block strided.Block[T]) error {
+	return a.transferBlock("GetBlock", win.Get, 0, &box, &block)
+}
+
+// PutBlock is [Array.Put] from a block of the box's shape.
+func (a *Array[T]) PutBlock(box Box, block strided.Block[T]) error {
+	return a.transferBlock("PutBlock", win.Put, 0, &box, &block)
+}
+
+// AccBlock is [Array.Acc] from a block of the box's shape.
+func (a *Array[T]) AccBlock(box Box, scale T, block strided.Block[T]) error {
+	return a.transferBlock("AccBlock", win.ScaledSum, scale, &box, &block)
+}
+
+func (a *Array[T]) transferBlock(call string, op win.Op, scale T, box *Box, block *strided.Block[T]) error {
+	if err := block.Check(); err != nil {
+		return a.failed(call, err)
+	}
+	if len(box.Lo) == len(box.Hi) && !box.hasShape(block.Shape) {
+		return a.failed(call, fault.Argument.Errorf("a block of shape %s for box %s", fault.Ints(block.Shape), box.String()))
+	}
+	return a.transfer(call, op, scale, box, block.Data, block.Strides)
+}
+
+func (b *Box) hasShape(shape []int) bool {
+	for axis := range min(len(shape), len(b.Lo)) {
+		if shape[axis] != b.Hi[axis]-b.Lo[axis] {
+			return false
+		}
+	}
+	return len(shape) == len(b.Lo)
+}
+
+// aim checks a box and sets a walk's bounds to it. It returns the number of elements, and the
+// strides of their packed form.
+func (a *Array[T]) aim(w *walk, box *Box, packed *[MaxDims]int) (n int, ok bool) {
+	dims := len(a.shape)
+	if len(box.Lo) != dims || len(box.Hi) != dims || dims == 0 {
+		return 0, false
+	}
+	n = 1
+	for axis := dims - 1; axis >= 0; axis-- {
+		lo, hi := box.Lo[axis], box.Hi[axis]
+		if uint(hi) > uint(a.shape[axis]) || uint(lo) > uint(hi) {
+			return 0, false
+		}
+		w.lo[axis], w.hi[axis], packed[axis] = lo+a.origin[axis], hi+a.origin[axis], n
+		n *= hi - lo
+	}
+	return n, true
+}
+
+// misfit explains why aim refused a box.
+func (a *Array[T]) misfit(box *Box) error {
+	if err := a.usable(); err != nil {
+		return err
+	}
+	class := fault.Range
+	if len(box.Lo) != len(a.shape) || len(box.Hi) != len(a.shape) {
+		class = fault.Argument
+	}
+	return class.Errorf("box %s in shape %s", box.String(), fault.Ints(a.shape))
+}
+
+// transfer applies op between a box and data, which is packed if strides is nil, and otherwise has
+// been checked.
+func (a *Array[T]) transfer(call string, op win.Op, scale T, box *Box, data []T, strides []int) error {
+	var w walk
+	var packed [MaxDims]int
+	n, ok := a.aim(&w, box, &packed)
+	dims := len(a.shape)
+	switch {
+	case !ok:
+		return a.failed(call, a.misfit(box))
+	case n == 0:
+		return a.failed(call, a.usable())
+	case strides == nil && len(data) < n:
+		return a.failed(call, fault.Range.Errorf("box %s has %d elements, and the buffer %d", box.String(), n, len(data)))
+	case strides == nil:
+		strides = packed[:dims]
+	}
+	for w.begin(a.dist); ; {
+		local := strided.Block[T]{Data: data[w.within(strides):], Shape: w.shape[:dims], Strides: strides}
+		if err := a.memory.At(w.rank).Add(w.offset).DoS(op, scale, &local, w.strides[:dims]); err != nil {
+			return a.failed(call, err)
+		}
+		if !w.next() {
+			return nil
+		}
+	}
+}

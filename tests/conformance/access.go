@@ -1,0 +1,3 @@
+package conformance
+
+func accessCases() []Case { return nil }

@@ -1,0 +1,3 @@
+package conformance
+
+func arrayCases() []Case { return nil }

@@ -1,0 +1,3 @@
+package conformance
+
+func commCases() []Case { return nil }

@@ -1,0 +1,3 @@
+package conformance
+
+func flavourCases() []Case { return nil }

@@ -1,0 +1,3 @@
+package conformance
+
+func mathCases() []Case { return nil }

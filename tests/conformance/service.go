@@ -1,0 +1,3 @@
+package conformance
+
+func serviceCases() []Case { return nil }

@@ -1,0 +1,3 @@
+package conformance
+
+func synchronisationCases() []Case { return nil }

@@ -1,0 +1,3 @@
+package conformance
+
+func transferCases() []Case { return nil }
