@@ -1,6 +1,7 @@
 package link
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -141,7 +142,7 @@ func (s *Socket) Await(interest Interest, timeout time.Duration) {
 func sleepOn(fds []unix.PollFd, timeout time.Duration) bool {
 	for start := time.Now(); ; {
 		n, err := pollDescriptors(fds, max(timeout-time.Since(start), 0))
-		if err != unix.EINTR {
+		if !errors.Is(err, unix.EINTR) {
 			return n > 0
 		}
 	}
