@@ -22,10 +22,14 @@ func healthOf(fd int) (health, error) {
 	if err != nil {
 		return health{}, err
 	}
+	// Emulators pass on little of TCP_INFO, so the end of the stream is asked of poll.
+	end := [1]unix.PollFd{{Fd: int32(fd), Events: unix.POLLRDHUP}}
+	ended := sleepOn(end[:], 0)
+	broken := info.State == unix.BPF_TCP_CLOSE || end[0].Revents&unix.POLLERR != 0
 	quiet := min(info.Last_ack_recv, info.Last_data_recv)
 	return health{
-		peerClosed: info.State == unix.BPF_TCP_CLOSE_WAIT,
-		broken:     info.State == unix.BPF_TCP_CLOSE,
+		peerClosed: ended && !broken,
+		broken:     broken,
 		quiet:      time.Duration(quiet) * time.Millisecond,
 		// One probe may just be on its way.
 		unanswered: info.Probes > 1 || info.Retransmits > 0,

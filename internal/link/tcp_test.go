@@ -315,7 +315,6 @@ func TestBadConfigurationIsRefused(t *testing.T) {
 		"rank 2 is not in a job of 2": {Rank: 2, Size: 2, Secret: secret},
 		"secret is empty":             {Size: 2},
 		"-1s, is negative":            {Size: 2, Secret: secret, Silence: -time.Second},
-		`PGAS_INTERFACE="nonesuch0"`:  {Size: 2, Secret: secret, SpansHosts: true, Interface: "nonesuch0"},
 	} {
 		_, err := ListenTCP(cfg)
 		require.ErrorIs(t, err, ErrConfig)
@@ -328,6 +327,20 @@ func TestBadConfigurationIsRefused(t *testing.T) {
 		require.ErrorIs(t, err, ErrConfig)
 		require.ErrorContains(t, err, message)
 	}
+}
+
+func TestTheInterfaceSettingReachesTheListener(t *testing.T) {
+	if _, err := net.Interfaces(); err != nil {
+		t.Skip("interfaces cannot be listed, as under an emulator of another byte order:", err)
+	}
+	cfg := config(1)
+	cfg.SpansHosts, cfg.Interface = true, "127.0.0.0/8"
+	connect(t, listen(t, config(0)), listen(t, cfg))
+
+	cfg.Interface = "nonesuch0"
+	_, err := ListenTCP(cfg)
+	require.ErrorIs(t, err, ErrConfig)
+	require.ErrorContains(t, err, `PGAS_INTERFACE="nonesuch0"`)
 }
 
 // dialRaw connects to a link without a handshake.
