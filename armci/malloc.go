@@ -2,7 +2,6 @@ package armci
 
 import (
 	"cmp"
-	"container/list"
 
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/internal/fault"
@@ -18,26 +17,33 @@ type Number = kernel.Number
 type Allocation[T Number] struct {
 	window *win.Window[T]
 	rt     *Runtime
-	entry  *list.Element // among the runtime's live allocations
+	held   *holding // own, unless this is a view
+	own    holding
 }
 
 // Malloc allocates n zeroed elements on the calling rank (ARMCI_Malloc, ARMCI_Malloc_group). It is
 // collective; n may differ from rank to rank, and be zero.
 func Malloc[T Number](rt *Runtime, n int, options ...win.Option) (*Allocation[T], error) {
-	all := append(make([]win.Option, 0, 8), win.For(comm.Call{Name: "armci.Malloc", Detail: kernel.KindOf[T]().String(), Err: rt.checkOpen()}))
-	if rt.settings.RMAAtomicity {
-		all = append(all, win.Atomic())
+	a := &Allocation[T]{rt: rt}
+	a.held = &a.own
+	call := comm.Call{Name: "armci.Malloc", Detail: kernel.KindOf[T]().String(), Err: rt.checkOpen()}
+	if call.Err == nil {
+		a.own.charged, call.Err = rt.charge(n, kernel.KindOf[T]())
 	}
-	if rt.settings.NoFlushLocal {
-		all = append(all, win.Synchronous())
-	}
-	window, err := win.Allocate[T](rt.comm, n, append(all, options...)...)
-	if err != nil {
+	all := append(append(append(make([]win.Option, 0, 8), win.For(call)), rt.options...), options...)
+	var err error
+	if a.window, err = win.Allocate[T](rt.comm, n, all...); err != nil {
+		rt.refund(a.own.charged)
 		return nil, err
 	}
-	a := &Allocation[T]{window: window, rt: rt}
-	a.entry = rt.live.PushBack(a)
-	return a, window.LockAll()
+	rt.hold(a.held, a.window)
+	return a, a.window.LockAll()
+}
+
+// As views an allocation as elements of another type, as C programs do with a cast. Bytes that are
+// left over at the end of a rank's memory are out of the view. Freeing either frees both.
+func As[U, T Number](a *Allocation[T]) *Allocation[U] {
+	return &Allocation[U]{window: win.As[U](a.window), rt: a.rt, held: a.held}
 }
 
 // At returns the address of the first element on a rank.
@@ -55,40 +61,39 @@ func (a *Allocation[T]) Window() *win.Window[T] { return a.window }
 // Free completes all ranks' operations on the allocation and releases it (ARMCI_Free). It is
 // collective. Later operations return [comm.ErrFreed].
 func (a *Allocation[T]) Free() error {
-	if a.entry == nil {
+	if a.holding().window == nil {
 		return fault.In("armci.Free", fault.Freed)
 	}
 	return a.rt.FreeAll(comm.Call{Name: "armci.Free"}, a)
 }
 
 // Allocated is an allocation of any element type.
-type Allocated interface {
-	untyped() win.Any
-	forget()
-}
+type Allocated interface{ holding() *holding }
 
-func (a *Allocation[T]) untyped() win.Any { return a.window }
-
-func (a *Allocation[T]) forget() {
-	if a.entry != nil {
-		a.rt.live.Remove(a.entry)
-		a.entry = nil
+func (a *Allocation[T]) holding() *holding {
+	if a == nil || a.held == nil {
+		return new(holding)
 	}
+	return a.held
 }
 
 // FreeAll frees allocations in one collective, as a part of call. Those that are freed already are
 // passed over.
 func (rt *Runtime) FreeAll(call comm.Call, allocations ...Allocated) error {
+	call.Err = cmp.Or(call.Err, rt.checkOpen())
 	windows := make([]win.Any, 0, 8)
 	for _, a := range allocations {
-		windows = append(windows, a.untyped())
+		if h := a.holding(); rt.holds(h) {
+			windows = append(windows, h.window)
+		} else if h.window != nil {
+			call.Err = cmp.Or(call.Err, fault.Argument.Errorf("an allocation belongs to another runtime"))
+		}
 	}
-	call.Err = cmp.Or(call.Err, rt.checkOpen())
 	if err := win.FreeAll(rt.comm, call, windows...); err != nil {
 		return err
 	}
 	for _, a := range allocations {
-		a.forget()
+		rt.release(a.holding())
 	}
 	return nil
 }

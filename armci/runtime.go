@@ -2,9 +2,9 @@ package armci
 
 import (
 	"cmp"
-	"container/list"
 	"fmt"
 	"os"
+	"sync/atomic"
 
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/internal/fault"
@@ -17,24 +17,37 @@ import (
 // Runtime is ARMCI on one group of ranks. A job may have any number of them, each with its own
 // settings.
 type Runtime struct {
-	comm     *comm.Comm
-	methods  strided.Config
-	settings settings.ARMCI
+	comm    *comm.Comm
+	methods strided.Config
+	*family
+	parent   *Runtime // nil unless the runtime made its group, and so must free it
+	children children
 
 	// Only collectives touch the rest, and those are called one at a time.
-	live   list.List // of Allocated, oldest first
+	live   []*holding
 	closed bool
 }
 
+// family is what a runtime shares with those on its sub-groups.
+type family struct {
+	settings  settings.ARMCI
+	options   []win.Option // of every allocation's window
+	allocated atomic.Int64 // bytes on this rank, counted only under ARMCI_SHM_LIMIT
+}
+
 // New starts a runtime on a group, with the ARMCI_* settings of the environment and the options
-// (ARMCI_Init_mpi_comm). It is collective.
+// (ARMCI_Init_mpi_comm). It is collective. Settings may differ from rank to rank, except
+// ARMCI_USE_WIN_ALLOCATE and ARMCI_NONCOLLECTIVE_GROUPS.
 func New(c *comm.Comm, options ...Option) (*Runtime, error) {
 	overrides := make([]settings.Override, len(options))
 	for i, option := range options {
 		overrides[i] = settings.Override(option)
 	}
-	call := comm.Call{Name: "armci.New"}
 	s, err := settings.LoadARMCI(os.Environ(), overrides...)
+	call := comm.Call{
+		Name:   "armci.New",
+		Detail: fmt.Sprintf("ARMCI_USE_WIN_ALLOCATE=%t, ARMCI_NONCOLLECTIVE_GROUPS=%t", s.UseWinAllocate, s.NoncollectiveGroups),
+	}
 	if err != nil {
 		call.Err = fault.Argument.Errorf("%w", err)
 	} else if c.Rank() == 0 {
@@ -43,14 +56,20 @@ func New(c *comm.Comm, options ...Option) (*Runtime, error) {
 	if err := c.Agree(call); err != nil {
 		return nil, err
 	}
-	return newRuntime(c, s), nil
-}
-
-func newRuntime(c *comm.Comm, s settings.ARMCI) *Runtime {
-	return &Runtime{comm: c, settings: s, methods: strided.Config{
+	return &Runtime{comm: c, family: &family{settings: s, options: windowOptions(&s)}, methods: strided.Config{
 		Method: s.StridedMethod,
 		Vector: iov.Config{Method: s.IOVMethod, Limit: s.BatchedLimit, Chunk: s.DatatypeChunk},
-	}}
+	}}, nil
+}
+
+func windowOptions(s *settings.ARMCI) (options []win.Option) {
+	if s.RMAAtomicity {
+		options = append(options, win.Atomic())
+	}
+	if s.NoFlushLocal {
+		options = append(options, win.Synchronous())
+	}
+	return options
 }
 
 func report(s settings.ARMCI) error {
@@ -63,16 +82,32 @@ func report(s settings.ARMCI) error {
 	return nil
 }
 
-// Close frees the allocations that are left (ARMCI_Finalize). It is collective. The end of the job
-// makes it needless.
+// Close frees the allocations and mutexes that are left, and closes the runtimes on sub-groups
+// (ARMCI_Finalize). On a sub-group it then frees the group (ARMCI_Group_free). It is collective. The
+// end of the job makes it needless.
 func (rt *Runtime) Close() error {
-	var all []Allocated
-	for e := rt.live.Front(); e != nil; e = e.Next() {
-		all = append(all, e.Value.(Allocated))
+	const call = "armci.Close"
+	if err := rt.checkOpen(); err != nil {
+		return fault.In(call, err)
 	}
-	err := rt.FreeAll(comm.Call{Name: "armci.Close"}, all...)
-	rt.closed = rt.closed || err == nil
-	return err
+	all := make([]Allocated, len(rt.live))
+	for i, h := range rt.live {
+		all[i] = h
+	}
+	if err := rt.FreeAll(comm.Call{Name: call}, all...); err != nil {
+		return err
+	}
+	if err := rt.comm.Agree(comm.Call{Name: call, Err: rt.children.close()}); err != nil {
+		return err
+	}
+	if rt.parent != nil {
+		if err := rt.comm.Free(); err != nil {
+			return fault.In(call, err)
+		}
+		rt.parent.children.remove(rt)
+	}
+	rt.closed = true
+	return nil
 }
 
 func (rt *Runtime) checkOpen() error {
@@ -92,10 +127,10 @@ func (rt *Runtime) Rank() int { return rt.comm.Rank() }
 func (rt *Runtime) Size() int { return rt.comm.Size() }
 
 // Fence returns when the caller's operations on a rank, unwaited ones too, have taken effect and
-// are visible to all (ARMCI_Fence).
+// are visible to all (ARMCI_Fence, ARMCI_WaitProc).
 func (rt *Runtime) Fence(rank int) error { return fault.In("armci.Fence", win.Complete(rt.comm, rank)) }
 
-// AllFence is Fence for all ranks at once (ARMCI_AllFence).
+// AllFence is Fence for all ranks at once (ARMCI_AllFence, ARMCI_WaitAll).
 func (rt *Runtime) AllFence() error { return fault.In("armci.AllFence", win.CompleteAll(rt.comm)) }
 
 // Barrier returns when all ranks have called it and all their operations have taken effect
