@@ -30,7 +30,7 @@ func (p Ptr[T]) Put(src []T) error {
 	if p.allocation == nil {
 		return errNowhere("armci.Put")
 	}
-	return fault.In("armci.Put", p.allocation.window.Do(win.Put, 0, src, p.rank, p.offset))
+	return fault.In("armci.Put", p.allocation.window.Put(src, p.rank, p.offset))
 }
 
 // Get fills dst from the elements from p on (ARMCI_Get).
@@ -38,7 +38,7 @@ func (p Ptr[T]) Get(dst []T) error {
 	if p.allocation == nil {
 		return errNowhere("armci.Get")
 	}
-	return fault.In("armci.Get", p.allocation.window.Do(win.Get, 0, dst, p.rank, p.offset))
+	return fault.In("armci.Get", p.allocation.window.Get(dst, p.rank, p.offset))
 }
 
 // Acc adds scale*src to the elements from p on (ARMCI_Acc).
@@ -46,7 +46,7 @@ func (p Ptr[T]) Acc(scale T, src []T) error {
 	if p.allocation == nil {
 		return errNowhere("armci.Acc")
 	}
-	return fault.In("armci.Acc", p.allocation.window.Do(win.ScaledSum, scale, src, p.rank, p.offset))
+	return fault.In("armci.Acc", p.allocation.window.AddScaled(scale, src, p.rank, p.offset))
 }
 
 // FetchAdd adds to the element at p and returns what was there (ARMCI_Rmw with

@@ -9,16 +9,25 @@ import (
 // PutS copies src to the block of the same shape that starts at p and has the given strides, one
 // for each axis (ARMCI_PutS). Nil strides mean that the block is packed.
 func (p Ptr[T]) PutS(src strided.Block[T], strides []int) error {
+	if n := strided.Contiguous(src.Shape, src.Strides, strides); uint(n) <= uint(len(src.Data)) && p.allocation != nil {
+		return fault.In("armci.PutS", p.allocation.window.Put(src.Data[:n], p.rank, p.offset))
+	}
 	return fault.In("armci.PutS", p.DoS(win.Put, 0, &src, strides))
 }
 
 // GetS fills dst from a block, in the manner of [Ptr.PutS] (ARMCI_GetS).
 func (p Ptr[T]) GetS(dst strided.Block[T], strides []int) error {
+	if n := strided.Contiguous(dst.Shape, dst.Strides, strides); uint(n) <= uint(len(dst.Data)) && p.allocation != nil {
+		return fault.In("armci.GetS", p.allocation.window.Get(dst.Data[:n], p.rank, p.offset))
+	}
 	return fault.In("armci.GetS", p.DoS(win.Get, 0, &dst, strides))
 }
 
 // AccS adds scale*src to a block, in the manner of [Ptr.PutS] (ARMCI_AccS).
 func (p Ptr[T]) AccS(scale T, src strided.Block[T], strides []int) error {
+	if n := strided.Contiguous(src.Shape, src.Strides, strides); uint(n) <= uint(len(src.Data)) && p.allocation != nil {
+		return fault.In("armci.AccS", p.allocation.window.AddScaled(scale, src.Data[:n], p.rank, p.offset))
+	}
 	return fault.In("armci.AccS", p.DoS(win.ScaledSum, scale, &src, strides))
 }
 

@@ -10,11 +10,11 @@ import (
 
 // ReadInc adds to one element and returns what was there, atomically (NGA_Read_inc).
 func (a *Array[T]) ReadInc(index []int, add T) (T, error) {
-	var at [1]win.Point
-	if len(index) != len(a.shape) || len(index) == 0 || a.locate(at[:], index) >= 0 {
+	rank, offset, ok := a.element(index)
+	if !ok {
 		return 0, a.failed("ReadInc", a.badIndex(index))
 	}
-	old, err := a.memory.Window().FetchAndOp(win.Sum, add, at[0].Rank, at[0].Offset)
+	old, err := a.memory.Window().FetchAndOp(win.Sum, add, rank, offset)
 	if err != nil {
 		return 0, a.failed("ReadInc", err)
 	}
@@ -57,25 +57,53 @@ func (a *Array[T]) doPoints(op win.Op, scale T, indices []int, values []T) error
 	return a.memory.DoPoints(op, scale, values, *list)
 }
 
-// locate finds the place of each index. It returns the number of the first that is outside the
-// array, or -1.
+// locate finds the place of each index. It returns the number of one that is outside the array,
+// or -1. It goes an axis at a time, since a loop over one axis has all that it needs in registers.
 func (a *Array[T]) locate(points []win.Point, indices []int) (bad int) {
-	axes, homes := a.dist.axes, a.dist.homes
-	shape, origin := a.shape[:len(axes)], a.origin[:len(axes)]
-	for n := range points {
-		block, offset := 0, 0
-		for axis, i := range indices[n*len(axes):][:len(axes)] {
-			if uint(i) >= uint(shape[axis]) {
-				return n
+	const batch = 512 // points that stay in the first-level cache from one axis to the next
+	dims := len(a.shape)
+	for done := 0; done < len(points); done += batch {
+		some := points[done:min(done+batch, len(points))]
+		clear(some)
+		for axis := range dims {
+			if n := a.dist.axes[axis].advance(some, indices[done*dims+axis:], dims, a.origin[axis], a.shape[axis]); n < len(some) {
+				return done + n
 			}
-			i += origin[axis]
-			number := axes[axis].find(i)
-			s := &axes[axis].spans[number]
-			block, offset = block*len(axes[axis].spans)+number, offset*s.pitch+i+s.shift
 		}
-		points[n] = win.Point{Rank: homes[block].rank, Offset: homes[block].base + offset}
+		homes := a.dist.homes
+		for n, p := range some {
+			some[n] = win.Point{Rank: homes[p.Rank].rank, Offset: homes[p.Rank].base + p.Offset}
+		}
 	}
 	return -1
+}
+
+// advance takes every step-th index into account in points, whose Rank holds the block so far. It
+// returns how many indices were less than length.
+func (a *axis) advance(points []win.Point, indices []int, step, origin, length int) int {
+	spans := a.spans
+	if len(spans) == 1 {
+		pitch, shift := spans[0].pitch, spans[0].shift+origin
+		for n := range points {
+			i := indices[n*step]
+			if uint(i) >= uint(length) {
+				return n
+			}
+			points[n].Offset = points[n].Offset*pitch + i + shift
+		}
+		return len(points)
+	}
+	for n := range points {
+		i := indices[n*step]
+		if uint(i) >= uint(length) {
+			return n
+		}
+		i += origin
+		number := a.find(i)
+		p, s := &points[n], &spans[number]
+		p.Rank, p.Offset = p.Rank*len(spans)+number, p.Offset*s.pitch+i+s.shift
+	}
+	return len(points)
 }
 
 func (a *Array[T]) badIndex(index []int) error {

@@ -89,6 +89,31 @@ func (a *Array[T]) misfit(box *Box) error {
 // transfer applies op between a box and data, which is packed if strides is nil, and otherwise has
 // been checked.
 func (a *Array[T]) transfer(call string, op win.Op, scale T, box *Box, data []T, strides []int) error {
+	if box.single() && len(data) > 0 {
+		if rank, offset, ok := a.element(box.Lo); ok {
+			if err := a.memory.Window().Do(op, scale, data[:1], rank, offset); err != nil {
+				return a.failed(call, err)
+			}
+			return nil
+		}
+	}
+	return a.transferPieces(call, op, scale, box, data, strides)
+}
+
+// single reports whether the box is one element.
+func (b *Box) single() bool {
+	if len(b.Lo) != len(b.Hi) {
+		return false
+	}
+	for axis, lo := range b.Lo {
+		if b.Hi[axis] != lo+1 {
+			return false
+		}
+	}
+	return true
+}
+
+func (a *Array[T]) transferPieces(call string, op win.Op, scale T, box *Box, data []T, strides []int) error {
 	var w walk
 	var packed [MaxDims]int
 	n, ok := a.aim(&w, box, &packed)

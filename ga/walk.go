@@ -58,3 +58,22 @@ func (w *walk) within(strides []int) (offset int) {
 	}
 	return offset
 }
+
+// element is the walk of a box of one element. It reports whether the index is in the array.
+func (a *Array[T]) element(index []int) (rank, offset int, ok bool) {
+	if len(index) != len(a.shape) || len(index) == 0 {
+		return 0, 0, false
+	}
+	axes, origin, block := a.dist.axes[:len(index)], a.origin[:len(index)], 0
+	for axis, i := range index {
+		if uint(i) >= uint(a.shape[axis]) {
+			return 0, 0, false
+		}
+		i += origin[axis]
+		number := axes[axis].find(i)
+		s := &axes[axis].spans[number]
+		block, offset = block*len(axes[axis].spans)+number, offset*s.pitch+i+s.shift
+	}
+	home := &a.dist.homes[block]
+	return home.rank, home.base + offset, true
+}

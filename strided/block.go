@@ -73,12 +73,7 @@ func layout[T datatype.Element](shape, strides []int, room []plan.Loop) plan.Pla
 		if strides == nil {
 			packed *= shape[axis] // if this overflows, so does the plan's size
 		} else {
-			const most = plan.Limit/16 + 1
-			if stride = strides[axis]; -most < stride && stride < most {
-				stride *= size
-			} else {
-				stride = plan.Limit + 1
-			}
+			stride = plan.Scale(strides[axis], size)
 		}
 		room[axis] = plan.Loop{Count: shape[axis], Stride: stride}
 	}

@@ -41,8 +41,12 @@ const segmentsAtOnce = 256
 // Do transfers between a local block and a remote one of the same shape with the given strides,
 // which may be nil for packed, or negative. It returns when it has finished with the local block.
 func (t *Transfer[T]) Do(local *Block[T], strides []int) error {
-	if n, ok := oneRun(local.Shape, local.Strides, strides); ok && n <= len(local.Data) {
-		return t.Window.Do(t.Op, t.Scale, local.Data[:n], t.Rank, t.Offset)
+	rows, ok := fold(local.Shape, local.Strides, strides)
+	switch {
+	case ok && rows.Count == 1 && rows.Length <= len(local.Data):
+		return t.Window.Do(t.Op, t.Scale, local.Data[:rows.Length], t.Rank, t.Offset)
+	case ok && t.Config.Method == Direct:
+		return t.Window.DoRows(t.Op, t.Scale, local.Data, t.Rank, t.Offset, rows)
 	}
 	return t.doRuns(local, strides)
 }
@@ -85,7 +89,7 @@ func (t *Transfer[T]) Start(r *win.Request, data []T, shape, localStrides, strid
 	}
 	here, there := layout[T](shape, localStrides, nil), layout[T](shape, strides, nil)
 	origin, target := t.sides(data, &here, &there)
-	if _, contiguous := oneRun(shape, localStrides, strides); contiguous || t.Config.Method == Direct {
+	if rows, ok := fold(shape, localStrides, strides); ok && rows.Count == 1 || t.Config.Method == Direct {
 		return t.Window.Start(r, t.Op, origin, target)
 	}
 	if err := t.Window.Check(t.Op, origin, target); err != nil {
@@ -106,26 +110,6 @@ func (t *Transfer[T]) sides(data []T, here, there *plan.Plan) (win.Origin[T], wi
 
 func (t *Transfer[T]) vector() iov.Transfer[T] {
 	return iov.Transfer[T]{Config: &t.Config.Vector, Window: t.Window, Op: t.Op, Scale: t.Scale, Rank: t.Rank}
-}
-
-// oneRun reports whether a block is contiguous under both sets of strides, and how long it is.
-// It leaves whatever is odd, empty or huge to the general path.
-func oneRun(shape, here, there []int) (n int, ok bool) {
-	if here != nil && len(here) != len(shape) || there != nil && len(there) != len(shape) {
-		return 0, false
-	}
-	n = 1
-	for axis := len(shape) - 1; axis >= 0; axis-- {
-		length := shape[axis]
-		if length == 1 {
-			continue
-		}
-		if uint(length-1|n)>>31 != 0 || here != nil && here[axis] != n || there != nil && there[axis] != n {
-			return 0, false
-		}
-		n *= length
-	}
-	return n, true
 }
 
 // runs lists the contiguous pieces that two layouts have in common.

@@ -6,11 +6,74 @@ import (
 	"github.com/go-pgas/pgas/internal/plan"
 )
 
+// The calls here do a plain access to mapped memory themselves, with every check, and leave all
+// else, errors included, to the general path.
+
+// mapped returns n elements of a target from offset on, or nil unless they are in mapped memory.
+func mapped[T Element](t *target, offset, n int) []T {
+	if there := kernel.Cast[T](t.Bytes); uint(offset) < uint(len(there)) && n <= len(there)-offset {
+		return there[offset:][:n]
+	}
+	return nil
+}
+
 // Put copies data to a rank's elements from offset on (MPI_Put).
-func (w *Window[T]) Put(data []T, rank, offset int) error { return w.Do(Put, 0, data, rank, offset) }
+func (w *Window[T]) Put(data []T, rank, offset int) error {
+	pin := w.home.Guard.EnterAs(guard.Caller())
+	if t := w.ready(rank); t != nil && !w.atomic {
+		if there := mapped[T](t, offset, len(data)); len(there) == 1 {
+			there[0] = data[0]
+			w.home.Guard.LeaveFenced(pin)
+			return nil
+		} else if len(there) > 0 {
+			kernel.Copy(kernel.Bytes(there), kernel.Bytes(data))
+			w.home.Guard.LeaveFenced(pin)
+			return nil
+		}
+	}
+	return w.doInFull(pin, Put, 0, data, rank, offset)
+}
 
 // Get fills data from a rank's elements from offset on (MPI_Get).
-func (w *Window[T]) Get(data []T, rank, offset int) error { return w.Do(Get, 0, data, rank, offset) }
+func (w *Window[T]) Get(data []T, rank, offset int) error {
+	pin := w.home.Guard.EnterAs(guard.Caller())
+	if t := w.ready(rank); t != nil && !w.atomic {
+		if there := mapped[T](t, offset, len(data)); len(there) == 1 {
+			data[0] = there[0]
+			w.home.Guard.Leave(pin)
+			return nil
+		} else if len(there) > 0 {
+			kernel.Copy(kernel.Bytes(data), kernel.Bytes(there))
+			w.home.Guard.Leave(pin)
+			return nil
+		}
+	}
+	return w.doInFull(pin, Get, 0, data, rank, offset)
+}
+
+// AddScaled adds scale*data to a rank's elements from offset on: it is [ScaledSum].
+func (w *Window[T]) AddScaled(scale T, data []T, rank, offset int) error {
+	pin := w.home.Guard.EnterAs(guard.Caller())
+	if t := w.ready(rank); t != nil {
+		size := kernel.SizeOf[T]()
+		if there := mapped[T](t, offset, len(data)); len(there) == 1 {
+			if lock := t.LockAt(offset * size); lock.Try(w.locker) {
+				there[0] += addend(scale, data[0])
+				lock.ReleaseFenced()
+				w.home.Guard.Leave(pin)
+				return nil
+			}
+		} else if len(there) > 0 && len(there)*size <= t.StripeRoom(offset*size) {
+			if lock := t.LockAt(offset * size); lock.Try(w.locker) {
+				addAll(there, scale, data)
+				lock.ReleaseFenced()
+				w.home.Guard.Leave(pin)
+				return nil
+			}
+		}
+	}
+	return w.doInFull(pin, ScaledSum, scale, data, rank, offset)
+}
 
 // Accumulate combines data into a rank's elements from offset on (MPI_Accumulate).
 func (w *Window[T]) Accumulate(op Op, data []T, rank, offset int) error {
@@ -20,38 +83,17 @@ func (w *Window[T]) Accumulate(op Op, data []T, rank, offset int) error {
 // Do applies any operation between data and a rank's elements from offset on. Only [ScaledSum]
 // uses the scale.
 func (w *Window[T]) Do(op Op, scale T, data []T, rank, offset int) error {
-	pin := w.home.Guard.Enter()
-	t := w.ready(rank)
-	if t == nil {
-		return w.doInFull(pin, op, scale, data, rank, offset)
+	switch op {
+	case Put:
+		return w.Put(data, rank, offset)
+	case Get:
+		return w.Get(data, rank, offset)
+	case ScaledSum:
+		return w.AddScaled(scale, data, rank, offset)
+	case Sum:
+		return w.AddScaled(1, data, rank, offset)
 	}
-	there := kernel.Cast[T](t.Bytes)
-	if uint(offset) >= uint(len(there)) || len(data) > len(there)-offset {
-		return w.doInFull(pin, op, scale, data, rank, offset)
-	}
-	there = there[offset:][:len(data)]
-	switch size := kernel.SizeOf[T](); {
-	case op == Put && !w.atomic:
-		move(there, data)
-		w.home.Guard.LeaveFenced(pin)
-		return nil
-	case op == Get && !w.atomic:
-		move(data, there)
-		w.home.Guard.Leave(pin)
-		return nil
-	case adds(op) && len(data)*size <= t.StripeRoom(offset*size):
-		if lock := t.LockAt(offset * size); lock.Try(w.locker) {
-			if len(data) == 1 {
-				there[0] += addend(op, scale, data[0])
-			} else {
-				add(op, there, scale, data)
-			}
-			lock.ReleaseFenced()
-			w.home.Guard.Leave(pin)
-			return nil
-		}
-	}
-	return w.doInFull(pin, op, scale, data, rank, offset)
+	return w.DoRows(op, scale, data, rank, offset, Rows{Count: 1, Length: len(data)})
 }
 
 // doInFull is the general path, for whatever is not a plain access to mapped memory.
@@ -75,18 +117,17 @@ func move[T Element](dst, src []T) {
 	}
 }
 
-func adds(op Op) bool { return op == Sum || op == ScaledSum }
-
-// addend is what an adding operation adds for one element.
-func addend[T Element](op Op, scale, value T) T {
-	if op == Sum || scale == 1 {
+// addend is what a scaled sum adds for one element.
+func addend[T Element](scale, value T) T {
+	if kernel.IsComplex[T]() && scale == 1 {
 		return value
 	}
 	return kernel.Scaled(scale, value)
 }
 
-func add[T Element](op Op, dst []T, scale T, src []T) {
-	if op == Sum || scale == 1 {
+// addAll is addend for a run.
+func addAll[T Element](dst []T, scale T, src []T) {
+	if kernel.IsComplex[T]() && scale == 1 {
 		kernel.Combine(kernel.Update{Op: kernel.Sum, Kind: kernel.KindOf[T]()}, kernel.Bytes(dst), kernel.Bytes(src))
 	} else {
 		kernel.AddScaled(dst, scale, src)

@@ -19,7 +19,7 @@ func (w *Window[T]) DoPoints(op Op, scale T, values []T, points []Point) error {
 		err = w.sendPoints(u, values, points)
 	}
 	if err == nil {
-		err = w.applyPoints(u, scale, values, points)
+		err = w.applyPoints(u, values, points)
 	}
 	return w.finish(pin, op, err)
 }
@@ -39,17 +39,7 @@ func (w *Window[T]) checkPoints(u *kernel.Update, values int, points []Point) (a
 	if w.home.Guard.Closed() {
 		return false, fault.Freed
 	}
-	size, targets := uint(kernel.SizeOf[T]()), w.targets
-	plain := 0
-	for _, p := range points {
-		if uint(p.Rank) >= uint(len(targets)) {
-			break
-		}
-		if t := &targets[p.Rank]; uint(p.Offset) >= uint(len(t.Bytes))/size || !t.open.Load() || !t.peer.Settled() {
-			break
-		}
-		plain++
-	}
+	size, plain := uint(kernel.SizeOf[T]()), w.countReady(points)
 	for i, p := range points[plain:] {
 		t, err := w.admit(p.Rank)
 		if err != nil {
@@ -62,46 +52,97 @@ func (w *Window[T]) checkPoints(u *kernel.Update, values int, points []Point) (a
 	return plain == len(points), w.checkOp(u)
 }
 
+// countReady returns how many points, from the first on, are in mapped memory that is ready.
+func (w *Window[T]) countReady(points []Point) int {
+	size, targets := uint(kernel.SizeOf[T]()), w.targets
+	everyRank := len(targets) <= len(points)
+	for rank := 0; everyRank && rank < len(targets); rank++ {
+		everyRank = w.ready(rank) != nil
+	}
+	for i, p := range points {
+		if uint(p.Rank) >= uint(len(targets)) || uint(p.Offset) >= uint(len(targets[p.Rank].Bytes))/size {
+			return i
+		}
+	}
+	for i := 0; !everyRank && i < len(points); i++ {
+		if w.ready(points[i].Rank) == nil {
+			return i
+		}
+	}
+	return len(points)
+}
+
 // applyPoints does the points that are in mapped memory.
-func (w *Window[T]) applyPoints(u kernel.Update, scale T, values []T, points []Point) error {
-	targets, op := w.targets, Op(u.Op)
+func (w *Window[T]) applyPoints(u kernel.Update, values []T, points []Point) error {
+	targets, size := w.targets, kernel.SizeOf[T]()
 	values = values[:len(points)]
-	switch op {
+	switch Op(u.Op) {
 	case Get:
 		for i, p := range points {
 			if there := kernel.Cast[T](targets[p.Rank].Bytes); uint(p.Offset) < uint(len(there)) {
 				values[i] = there[p.Offset]
 			}
 		}
-		return nil
 	case Put:
 		for i, p := range points {
 			if there := kernel.Cast[T](targets[p.Rank].Bytes); uint(p.Offset) < uint(len(there)) {
 				there[p.Offset] = values[i]
 			}
 		}
-		return nil
-	}
-	var held shm.Hold
-	defer held.Release()
-	size := kernel.SizeOf[T]()
-	for i, p := range points {
-		t := &targets[p.Rank]
-		if t.remote {
-			continue
-		}
-		if !adds(op) {
-			if err := t.Apply(w.locker, u, kernel.BytesOf(&values[i]), nil, kernel.Rows{Dst: p.Offset * size, Bytes: size, Count: 1}); err != nil {
-				return err
-			}
-			continue
-		}
-		if lock := t.LockAt(p.Offset * size); !held.Is(lock) {
-			if err := held.Move(lock, w.locker); err != nil {
-				return err
+	case Sum, ScaledSum:
+		return w.addPoints(u, values, points)
+	default:
+		for i, p := range points {
+			if t := &targets[p.Rank]; t.Bytes != nil {
+				if err := t.Apply(w.locker, u, kernel.BytesOf(&values[i]), nil, kernel.Rows{Dst: p.Offset * size, Bytes: size, Count: 1}); err != nil {
+					return err
+				}
 			}
 		}
-		kernel.Cast[T](t.Bytes)[p.Offset] += addend(op, scale, values[i])
 	}
 	return nil
+}
+
+// addPoints sorts each batch of points by rank and stripe, so that it takes few locks.
+func (w *Window[T]) addPoints(u kernel.Update, values []T, points []Point) error {
+	var sorter shm.Sorter
+	var held shm.Hold
+	defer held.Release()
+	targets, size := w.targets, kernel.SizeOf[T]()
+	list := func(p Point) uint8 { return targets[p.Rank].StripeAt(p.Offset*size) + uint8(p.Rank)*101 }
+	for done := 0; done < len(points); done += shm.SorterBatch {
+		batch := points[done:min(done+shm.SorterBatch, len(points))]
+		for n := len(batch); n > 0; n-- {
+			sorter.Prepend(list(batch[n-1]), n)
+		}
+		for which := range sorter.Lists(len(batch), func(i int) uint8 { return list(batch[i]) }) {
+			// Stripes of different ranks may share a list.
+			for n := sorter.Take(which); n != 0; {
+				p := batch[n-1]
+				t := &targets[p.Rank]
+				if t.Bytes == nil {
+					n = sorter.Next(n)
+					continue
+				}
+				if err := held.Move(t.LockAt(p.Offset*size), w.locker); err != nil {
+					return err
+				}
+				n = addWhileOn(p.Rank, kernel.Cast[T](t.Bytes), u, &sorter, n, values[done:], batch)
+			}
+		}
+	}
+	return nil
+}
+
+// addWhileOn does a sorter's list from point n on, and returns the first that is on another rank.
+func addWhileOn[T Element](rank int, there []T, u kernel.Update, sorter *shm.Sorter, n int, values []T, points []Point) int {
+	scale, scaled := kernel.ValueOf[T](u.Scale), u.Op == kernel.ScaledSum
+	for ; n != 0 && points[n-1].Rank == rank; n = sorter.Next(n) {
+		value := values[n-1]
+		if scaled {
+			value = kernel.Scaled(scale, value)
+		}
+		there[points[n-1].Offset] += value
+	}
+	return n
 }

@@ -9,11 +9,13 @@ import (
 	"github.com/go-pgas/pgas/internal/shm"
 )
 
-// Segment pairs a local slice with as many elements of a target, from Offset on.
-type Segment[T Element] struct {
-	Offset int
-	Local  []T
-}
+// Segment pairs a local slice with as many elements of a target, from Offset on:
+//
+//	struct {
+//		Offset int
+//		Local  []T
+//	}
+type Segment[T Element] = shm.Segment[T]
 
 // stagedBytes is how much of a blocking list of segments is packed for the network at a time.
 const stagedBytes = 1 << 20
@@ -29,7 +31,7 @@ func (w *Window[T]) DoSegments(op Op, scale T, segments []Segment[T], rank int) 
 	case a.target.remote:
 		err = w.sendSegments(&a, segments)
 	default:
-		err = w.applySegments(&a, scale, segments)
+		err = w.applySegments(&a, segments)
 	}
 	return w.finish(pin, op, err)
 }

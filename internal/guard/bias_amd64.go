@@ -4,5 +4,5 @@ package guard
 
 const biased = true
 
-// goroutine returns a number that no other live goroutine has.
-func goroutine() uintptr
+// Caller returns a number that no other live goroutine has.
+func Caller() uintptr

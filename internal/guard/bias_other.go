@@ -4,4 +4,5 @@ package guard
 
 const biased = false
 
-func goroutine() uintptr { return 0 }
+// Caller is not needed without the bias.
+func Caller() uintptr { return 0 }

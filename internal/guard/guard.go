@@ -32,13 +32,16 @@ type Pin bool
 // Open biases g towards the calling goroutine.
 func (g *Guard) Open() {
 	if biased {
-		g.owner = goroutine()
+		g.owner = Caller()
 	}
 }
 
 // Enter begins an operation. The caller must then check Closed, and leave in either case.
-func (g *Guard) Enter() Pin {
-	if biased && goroutine() == g.owner {
+func (g *Guard) Enter() Pin { return g.EnterAs(Caller()) }
+
+// EnterAs is Enter given the result of [Caller]. Unlike Enter, it is inlined.
+func (g *Guard) EnterAs(caller uintptr) Pin {
+	if biased && caller == g.owner {
 		g.ownerIn++
 		return true
 	}
@@ -80,7 +83,7 @@ func (g *Guard) Readmit() { g.closed.Store(false) }
 
 // Drain waits for the operations that were running when Refuse was called.
 func (g *Guard) Drain() {
-	if biased && goroutine() != g.owner {
+	if biased && Caller() != g.owner {
 		fenceAllThreads()
 	}
 	g.await()

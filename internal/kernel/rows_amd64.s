@@ -19,12 +19,14 @@ TEXT ·copyAVX2<>(SB), NOSPLIT, $0-64
 	JA   after_rows1x1
 
 rows1x1:
-	VPINSRB $0x00, (CX), X14, X0
-	VPEXTRB $0x00, X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x1
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VPINSRB    $0x00, (CX), X14, X0
+	VPEXTRB    $0x00, X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x1
 	VZEROUPPER
 	RET
 
@@ -33,12 +35,14 @@ after_rows1x1:
 	JA   after_rows1x2
 
 rows1x2:
-	VPINSRW $0x00, (CX), X14, X0
-	VPEXTRW $0x00, X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x2
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VPINSRW    $0x00, (CX), X14, X0
+	VPEXTRW    $0x00, X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x2
 	VZEROUPPER
 	RET
 
@@ -47,14 +51,16 @@ after_rows1x2:
 	JA   after_rows2x2
 
 rows2x2:
-	VPINSRW $0x00, (CX), X14, X0
-	VPINSRW $0x00, -2(CX)(SI*1), X14, X1
-	VPEXTRW $0x00, X0, (AX)
-	VPEXTRW $0x00, X1, -2(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x2
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VPINSRW    $0x00, (CX), X14, X0
+	VPINSRW    $0x00, -2(CX)(SI*1), X14, X1
+	VPEXTRW    $0x00, X0, (AX)
+	VPEXTRW    $0x00, X1, -2(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x2
 	VZEROUPPER
 	RET
 
@@ -63,12 +69,14 @@ after_rows2x2:
 	JA   after_rows1x4
 
 rows1x4:
-	VMOVSS (CX), X0
-	VMOVSS X0, (AX)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows1x4
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSS     (CX), X0
+	VMOVSS     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x4
 	VZEROUPPER
 	RET
 
@@ -77,14 +85,16 @@ after_rows1x4:
 	JA   after_rows2x4
 
 rows2x4:
-	VMOVSS (CX), X0
-	VMOVSS -4(CX)(SI*1), X1
-	VMOVSS X0, (AX)
-	VMOVSS X1, -4(AX)(SI*1)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows2x4
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSS     (CX), X0
+	VMOVSS     -4(CX)(SI*1), X1
+	VMOVSS     X0, (AX)
+	VMOVSS     X1, -4(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x4
 	VZEROUPPER
 	RET
 
@@ -93,12 +103,14 @@ after_rows2x4:
 	JA   after_rows1x8
 
 rows1x8:
-	VMOVSD (CX), X0
-	VMOVSD X0, (AX)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows1x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VMOVSD     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x8
 	VZEROUPPER
 	RET
 
@@ -107,14 +119,16 @@ after_rows1x8:
 	JA   after_rows2x8
 
 rows2x8:
-	VMOVSD (CX), X0
-	VMOVSD -8(CX)(SI*1), X1
-	VMOVSD X0, (AX)
-	VMOVSD X1, -8(AX)(SI*1)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows2x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VMOVSD     -8(CX)(SI*1), X1
+	VMOVSD     X0, (AX)
+	VMOVSD     X1, -8(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x8
 	VZEROUPPER
 	RET
 
@@ -123,12 +137,14 @@ after_rows2x8:
 	JA   after_rows1x16
 
 rows1x16:
-	VMOVUPS (CX), X0
-	VMOVUPS X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VMOVUPS    X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x16
 	VZEROUPPER
 	RET
 
@@ -137,14 +153,16 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	VMOVUPS (CX), X0
-	VMOVUPS -16(CX)(SI*1), X1
-	VMOVUPS X0, (AX)
-	VMOVUPS X1, -16(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VMOVUPS    -16(CX)(SI*1), X1
+	VMOVUPS    X0, (AX)
+	VMOVUPS    X1, -16(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x16
 	VZEROUPPER
 	RET
 
@@ -153,31 +171,35 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	VMOVUPS (CX), Y0
-	VMOVUPS -32(CX)(SI*1), Y1
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VMOVUPS    -32(CX)(SI*1), Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x32
 	VZEROUPPER
 	RET
 
 after_rows2x32:
 rows4x32:
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	VMOVUPS -64(CX)(SI*1), Y2
-	VMOVUPS -32(CX)(SI*1), Y3
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, -64(AX)(SI*1)
-	VMOVUPS Y3, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows4x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VMOVUPS    32(CX), Y1
+	VMOVUPS    -64(CX)(SI*1), Y2
+	VMOVUPS    -32(CX)(SI*1), Y3
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, -64(AX)(SI*1)
+	VMOVUPS    Y3, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows4x32
 	VZEROUPPER
 	RET
 
@@ -359,14 +381,16 @@ TEXT ·sumInt32AVX2<>(SB), NOSPLIT, $0-64
 	JA   after_rows1x4
 
 rows1x4:
-	VMOVSS (CX), X0
-	VMOVSS (AX), X14
-	VPADDD X14, X0, X0
-	VMOVSS X0, (AX)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows1x4
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSS     (CX), X0
+	VMOVSS     (AX), X14
+	VPADDD     X14, X0, X0
+	VMOVSS     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x4
 	VZEROUPPER
 	RET
 
@@ -375,14 +399,16 @@ after_rows1x4:
 	JA   after_rows1x8
 
 rows1x8:
-	VMOVSD (CX), X0
-	VMOVSD (AX), X14
-	VPADDD X14, X0, X0
-	VMOVSD X0, (AX)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows1x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VMOVSD     (AX), X14
+	VPADDD     X14, X0, X0
+	VMOVSD     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x8
 	VZEROUPPER
 	RET
 
@@ -391,18 +417,20 @@ after_rows1x8:
 	JA   after_rows2x8
 
 rows2x8:
-	VMOVSD (CX), X0
-	VMOVSD (AX), X14
-	VPADDD X14, X0, X0
-	VMOVSD -8(CX)(SI*1), X1
-	VMOVSD -8(AX)(SI*1), X14
-	VPADDD X14, X1, X1
-	VMOVSD X0, (AX)
-	VMOVSD X1, -8(AX)(SI*1)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows2x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VMOVSD     (AX), X14
+	VPADDD     X14, X0, X0
+	VMOVSD     -8(CX)(SI*1), X1
+	VMOVSD     -8(AX)(SI*1), X14
+	VPADDD     X14, X1, X1
+	VMOVSD     X0, (AX)
+	VMOVSD     X1, -8(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x8
 	VZEROUPPER
 	RET
 
@@ -411,13 +439,15 @@ after_rows2x8:
 	JA   after_rows1x16
 
 rows1x16:
-	VMOVUPS (CX), X0
-	VPADDD  (AX), X0, X0
-	VMOVUPS X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VPADDD     (AX), X0, X0
+	VMOVUPS    X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x16
 	VZEROUPPER
 	RET
 
@@ -426,16 +456,18 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	VMOVUPS (CX), X0
-	VPADDD  (AX), X0, X0
-	VMOVUPS -16(CX)(SI*1), X1
-	VPADDD  -16(AX)(SI*1), X1, X1
-	VMOVUPS X0, (AX)
-	VMOVUPS X1, -16(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VPADDD     (AX), X0, X0
+	VMOVUPS    -16(CX)(SI*1), X1
+	VPADDD     -16(AX)(SI*1), X1, X1
+	VMOVUPS    X0, (AX)
+	VMOVUPS    X1, -16(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x16
 	VZEROUPPER
 	RET
 
@@ -444,37 +476,41 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	VMOVUPS (CX), Y0
-	VPADDD  (AX), Y0, Y0
-	VMOVUPS -32(CX)(SI*1), Y1
-	VPADDD  -32(AX)(SI*1), Y1, Y1
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VPADDD     (AX), Y0, Y0
+	VMOVUPS    -32(CX)(SI*1), Y1
+	VPADDD     -32(AX)(SI*1), Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x32
 	VZEROUPPER
 	RET
 
 after_rows2x32:
 rows4x32:
-	VMOVUPS (CX), Y0
-	VPADDD  (AX), Y0, Y0
-	VMOVUPS 32(CX), Y1
-	VPADDD  32(AX), Y1, Y1
-	VMOVUPS -64(CX)(SI*1), Y2
-	VPADDD  -64(AX)(SI*1), Y2, Y2
-	VMOVUPS -32(CX)(SI*1), Y3
-	VPADDD  -32(AX)(SI*1), Y3, Y3
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, -64(AX)(SI*1)
-	VMOVUPS Y3, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows4x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VPADDD     (AX), Y0, Y0
+	VMOVUPS    32(CX), Y1
+	VPADDD     32(AX), Y1, Y1
+	VMOVUPS    -64(CX)(SI*1), Y2
+	VPADDD     -64(AX)(SI*1), Y2, Y2
+	VMOVUPS    -32(CX)(SI*1), Y3
+	VPADDD     -32(AX)(SI*1), Y3, Y3
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, -64(AX)(SI*1)
+	VMOVUPS    Y3, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows4x32
 	VZEROUPPER
 	RET
 
@@ -617,14 +653,16 @@ TEXT ·sumInt64AVX2<>(SB), NOSPLIT, $0-64
 	JA   after_rows1x8
 
 rows1x8:
-	VMOVSD (CX), X0
-	VMOVSD (AX), X14
-	VPADDQ X14, X0, X0
-	VMOVSD X0, (AX)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows1x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VMOVSD     (AX), X14
+	VPADDQ     X14, X0, X0
+	VMOVSD     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x8
 	VZEROUPPER
 	RET
 
@@ -633,13 +671,15 @@ after_rows1x8:
 	JA   after_rows1x16
 
 rows1x16:
-	VMOVUPS (CX), X0
-	VPADDQ  (AX), X0, X0
-	VMOVUPS X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VPADDQ     (AX), X0, X0
+	VMOVUPS    X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x16
 	VZEROUPPER
 	RET
 
@@ -648,16 +688,18 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	VMOVUPS (CX), X0
-	VPADDQ  (AX), X0, X0
-	VMOVUPS -16(CX)(SI*1), X1
-	VPADDQ  -16(AX)(SI*1), X1, X1
-	VMOVUPS X0, (AX)
-	VMOVUPS X1, -16(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VPADDQ     (AX), X0, X0
+	VMOVUPS    -16(CX)(SI*1), X1
+	VPADDQ     -16(AX)(SI*1), X1, X1
+	VMOVUPS    X0, (AX)
+	VMOVUPS    X1, -16(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x16
 	VZEROUPPER
 	RET
 
@@ -666,37 +708,41 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	VMOVUPS (CX), Y0
-	VPADDQ  (AX), Y0, Y0
-	VMOVUPS -32(CX)(SI*1), Y1
-	VPADDQ  -32(AX)(SI*1), Y1, Y1
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VPADDQ     (AX), Y0, Y0
+	VMOVUPS    -32(CX)(SI*1), Y1
+	VPADDQ     -32(AX)(SI*1), Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x32
 	VZEROUPPER
 	RET
 
 after_rows2x32:
 rows4x32:
-	VMOVUPS (CX), Y0
-	VPADDQ  (AX), Y0, Y0
-	VMOVUPS 32(CX), Y1
-	VPADDQ  32(AX), Y1, Y1
-	VMOVUPS -64(CX)(SI*1), Y2
-	VPADDQ  -64(AX)(SI*1), Y2, Y2
-	VMOVUPS -32(CX)(SI*1), Y3
-	VPADDQ  -32(AX)(SI*1), Y3, Y3
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, -64(AX)(SI*1)
-	VMOVUPS Y3, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows4x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VPADDQ     (AX), Y0, Y0
+	VMOVUPS    32(CX), Y1
+	VPADDQ     32(AX), Y1, Y1
+	VMOVUPS    -64(CX)(SI*1), Y2
+	VPADDQ     -64(AX)(SI*1), Y2, Y2
+	VMOVUPS    -32(CX)(SI*1), Y3
+	VPADDQ     -32(AX)(SI*1), Y3, Y3
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, -64(AX)(SI*1)
+	VMOVUPS    Y3, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows4x32
 	VZEROUPPER
 	RET
 
@@ -839,14 +885,16 @@ TEXT ·sumFloat32AVX2<>(SB), NOSPLIT, $0-64
 	JA   after_rows1x4
 
 rows1x4:
-	VMOVSS (CX), X0
-	VMOVSS (AX), X14
-	VADDPS X14, X0, X0
-	VMOVSS X0, (AX)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows1x4
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSS     (CX), X0
+	VMOVSS     (AX), X14
+	VADDPS     X14, X0, X0
+	VMOVSS     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x4
 	VZEROUPPER
 	RET
 
@@ -855,14 +903,16 @@ after_rows1x4:
 	JA   after_rows1x8
 
 rows1x8:
-	VMOVSD (CX), X0
-	VMOVSD (AX), X14
-	VADDPS X14, X0, X0
-	VMOVSD X0, (AX)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows1x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VMOVSD     (AX), X14
+	VADDPS     X14, X0, X0
+	VMOVSD     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x8
 	VZEROUPPER
 	RET
 
@@ -871,18 +921,20 @@ after_rows1x8:
 	JA   after_rows2x8
 
 rows2x8:
-	VMOVSD (CX), X0
-	VMOVSD (AX), X14
-	VADDPS X14, X0, X0
-	VMOVSD -8(CX)(SI*1), X1
-	VMOVSD -8(AX)(SI*1), X14
-	VADDPS X14, X1, X1
-	VMOVSD X0, (AX)
-	VMOVSD X1, -8(AX)(SI*1)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows2x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VMOVSD     (AX), X14
+	VADDPS     X14, X0, X0
+	VMOVSD     -8(CX)(SI*1), X1
+	VMOVSD     -8(AX)(SI*1), X14
+	VADDPS     X14, X1, X1
+	VMOVSD     X0, (AX)
+	VMOVSD     X1, -8(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x8
 	VZEROUPPER
 	RET
 
@@ -891,13 +943,15 @@ after_rows2x8:
 	JA   after_rows1x16
 
 rows1x16:
-	VMOVUPS (CX), X0
-	VADDPS  (AX), X0, X0
-	VMOVUPS X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VADDPS     (AX), X0, X0
+	VMOVUPS    X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x16
 	VZEROUPPER
 	RET
 
@@ -906,16 +960,18 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	VMOVUPS (CX), X0
-	VADDPS  (AX), X0, X0
-	VMOVUPS -16(CX)(SI*1), X1
-	VADDPS  -16(AX)(SI*1), X1, X1
-	VMOVUPS X0, (AX)
-	VMOVUPS X1, -16(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VADDPS     (AX), X0, X0
+	VMOVUPS    -16(CX)(SI*1), X1
+	VADDPS     -16(AX)(SI*1), X1, X1
+	VMOVUPS    X0, (AX)
+	VMOVUPS    X1, -16(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x16
 	VZEROUPPER
 	RET
 
@@ -924,37 +980,41 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	VMOVUPS (CX), Y0
-	VADDPS  (AX), Y0, Y0
-	VMOVUPS -32(CX)(SI*1), Y1
-	VADDPS  -32(AX)(SI*1), Y1, Y1
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VADDPS     (AX), Y0, Y0
+	VMOVUPS    -32(CX)(SI*1), Y1
+	VADDPS     -32(AX)(SI*1), Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x32
 	VZEROUPPER
 	RET
 
 after_rows2x32:
 rows4x32:
-	VMOVUPS (CX), Y0
-	VADDPS  (AX), Y0, Y0
-	VMOVUPS 32(CX), Y1
-	VADDPS  32(AX), Y1, Y1
-	VMOVUPS -64(CX)(SI*1), Y2
-	VADDPS  -64(AX)(SI*1), Y2, Y2
-	VMOVUPS -32(CX)(SI*1), Y3
-	VADDPS  -32(AX)(SI*1), Y3, Y3
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, -64(AX)(SI*1)
-	VMOVUPS Y3, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows4x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VADDPS     (AX), Y0, Y0
+	VMOVUPS    32(CX), Y1
+	VADDPS     32(AX), Y1, Y1
+	VMOVUPS    -64(CX)(SI*1), Y2
+	VADDPS     -64(AX)(SI*1), Y2, Y2
+	VMOVUPS    -32(CX)(SI*1), Y3
+	VADDPS     -32(AX)(SI*1), Y3, Y3
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, -64(AX)(SI*1)
+	VMOVUPS    Y3, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows4x32
 	VZEROUPPER
 	RET
 
@@ -1097,14 +1157,16 @@ TEXT ·sumFloat64AVX2<>(SB), NOSPLIT, $0-64
 	JA   after_rows1x8
 
 rows1x8:
-	VMOVSD (CX), X0
-	VMOVSD (AX), X14
-	VADDPD X14, X0, X0
-	VMOVSD X0, (AX)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows1x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VMOVSD     (AX), X14
+	VADDPD     X14, X0, X0
+	VMOVSD     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x8
 	VZEROUPPER
 	RET
 
@@ -1113,13 +1175,15 @@ after_rows1x8:
 	JA   after_rows1x16
 
 rows1x16:
-	VMOVUPS (CX), X0
-	VADDPD  (AX), X0, X0
-	VMOVUPS X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VADDPD     (AX), X0, X0
+	VMOVUPS    X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x16
 	VZEROUPPER
 	RET
 
@@ -1128,16 +1192,18 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	VMOVUPS (CX), X0
-	VADDPD  (AX), X0, X0
-	VMOVUPS -16(CX)(SI*1), X1
-	VADDPD  -16(AX)(SI*1), X1, X1
-	VMOVUPS X0, (AX)
-	VMOVUPS X1, -16(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VADDPD     (AX), X0, X0
+	VMOVUPS    -16(CX)(SI*1), X1
+	VADDPD     -16(AX)(SI*1), X1, X1
+	VMOVUPS    X0, (AX)
+	VMOVUPS    X1, -16(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x16
 	VZEROUPPER
 	RET
 
@@ -1146,37 +1212,41 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	VMOVUPS (CX), Y0
-	VADDPD  (AX), Y0, Y0
-	VMOVUPS -32(CX)(SI*1), Y1
-	VADDPD  -32(AX)(SI*1), Y1, Y1
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VADDPD     (AX), Y0, Y0
+	VMOVUPS    -32(CX)(SI*1), Y1
+	VADDPD     -32(AX)(SI*1), Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x32
 	VZEROUPPER
 	RET
 
 after_rows2x32:
 rows4x32:
-	VMOVUPS (CX), Y0
-	VADDPD  (AX), Y0, Y0
-	VMOVUPS 32(CX), Y1
-	VADDPD  32(AX), Y1, Y1
-	VMOVUPS -64(CX)(SI*1), Y2
-	VADDPD  -64(AX)(SI*1), Y2, Y2
-	VMOVUPS -32(CX)(SI*1), Y3
-	VADDPD  -32(AX)(SI*1), Y3, Y3
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, -64(AX)(SI*1)
-	VMOVUPS Y3, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows4x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VADDPD     (AX), Y0, Y0
+	VMOVUPS    32(CX), Y1
+	VADDPD     32(AX), Y1, Y1
+	VMOVUPS    -64(CX)(SI*1), Y2
+	VADDPD     -64(AX)(SI*1), Y2, Y2
+	VMOVUPS    -32(CX)(SI*1), Y3
+	VADDPD     -32(AX)(SI*1), Y3, Y3
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, -64(AX)(SI*1)
+	VMOVUPS    Y3, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows4x32
 	VZEROUPPER
 	RET
 
@@ -1321,15 +1391,17 @@ TEXT ·scaledSumInt32AVX2<>(SB), NOSPLIT, $0-64
 	JA           after_rows1x4
 
 rows1x4:
-	VMOVSS  (CX), X0
-	VPMULLD X12, X0, X0
-	VMOVSS  (AX), X14
-	VPADDD  X14, X0, X0
-	VMOVSS  X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x4
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSS     (CX), X0
+	VPMULLD    X12, X0, X0
+	VMOVSS     (AX), X14
+	VPADDD     X14, X0, X0
+	VMOVSS     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x4
 	VZEROUPPER
 	RET
 
@@ -1338,15 +1410,17 @@ after_rows1x4:
 	JA   after_rows1x8
 
 rows1x8:
-	VMOVSD  (CX), X0
-	VPMULLD X12, X0, X0
-	VMOVSD  (AX), X14
-	VPADDD  X14, X0, X0
-	VMOVSD  X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VPMULLD    X12, X0, X0
+	VMOVSD     (AX), X14
+	VPADDD     X14, X0, X0
+	VMOVSD     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x8
 	VZEROUPPER
 	RET
 
@@ -1355,20 +1429,22 @@ after_rows1x8:
 	JA   after_rows2x8
 
 rows2x8:
-	VMOVSD  (CX), X0
-	VPMULLD X12, X0, X0
-	VMOVSD  (AX), X14
-	VPADDD  X14, X0, X0
-	VMOVSD  -8(CX)(SI*1), X1
-	VPMULLD X12, X1, X1
-	VMOVSD  -8(AX)(SI*1), X14
-	VPADDD  X14, X1, X1
-	VMOVSD  X0, (AX)
-	VMOVSD  X1, -8(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VPMULLD    X12, X0, X0
+	VMOVSD     (AX), X14
+	VPADDD     X14, X0, X0
+	VMOVSD     -8(CX)(SI*1), X1
+	VPMULLD    X12, X1, X1
+	VMOVSD     -8(AX)(SI*1), X14
+	VPADDD     X14, X1, X1
+	VMOVSD     X0, (AX)
+	VMOVSD     X1, -8(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x8
 	VZEROUPPER
 	RET
 
@@ -1377,14 +1453,16 @@ after_rows2x8:
 	JA   after_rows1x16
 
 rows1x16:
-	VMOVUPS (CX), X0
-	VPMULLD X12, X0, X0
-	VPADDD  (AX), X0, X0
-	VMOVUPS X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VPMULLD    X12, X0, X0
+	VPADDD     (AX), X0, X0
+	VMOVUPS    X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x16
 	VZEROUPPER
 	RET
 
@@ -1393,18 +1471,20 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	VMOVUPS (CX), X0
-	VPMULLD X12, X0, X0
-	VPADDD  (AX), X0, X0
-	VMOVUPS -16(CX)(SI*1), X1
-	VPMULLD X12, X1, X1
-	VPADDD  -16(AX)(SI*1), X1, X1
-	VMOVUPS X0, (AX)
-	VMOVUPS X1, -16(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VPMULLD    X12, X0, X0
+	VPADDD     (AX), X0, X0
+	VMOVUPS    -16(CX)(SI*1), X1
+	VPMULLD    X12, X1, X1
+	VPADDD     -16(AX)(SI*1), X1, X1
+	VMOVUPS    X0, (AX)
+	VMOVUPS    X1, -16(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x16
 	VZEROUPPER
 	RET
 
@@ -1413,43 +1493,47 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	VMOVUPS (CX), Y0
-	VPMULLD Y12, Y0, Y0
-	VPADDD  (AX), Y0, Y0
-	VMOVUPS -32(CX)(SI*1), Y1
-	VPMULLD Y12, Y1, Y1
-	VPADDD  -32(AX)(SI*1), Y1, Y1
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VPMULLD    Y12, Y0, Y0
+	VPADDD     (AX), Y0, Y0
+	VMOVUPS    -32(CX)(SI*1), Y1
+	VPMULLD    Y12, Y1, Y1
+	VPADDD     -32(AX)(SI*1), Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x32
 	VZEROUPPER
 	RET
 
 after_rows2x32:
 rows4x32:
-	VMOVUPS (CX), Y0
-	VPMULLD Y12, Y0, Y0
-	VPADDD  (AX), Y0, Y0
-	VMOVUPS 32(CX), Y1
-	VPMULLD Y12, Y1, Y1
-	VPADDD  32(AX), Y1, Y1
-	VMOVUPS -64(CX)(SI*1), Y2
-	VPMULLD Y12, Y2, Y2
-	VPADDD  -64(AX)(SI*1), Y2, Y2
-	VMOVUPS -32(CX)(SI*1), Y3
-	VPMULLD Y12, Y3, Y3
-	VPADDD  -32(AX)(SI*1), Y3, Y3
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, -64(AX)(SI*1)
-	VMOVUPS Y3, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows4x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VPMULLD    Y12, Y0, Y0
+	VPADDD     (AX), Y0, Y0
+	VMOVUPS    32(CX), Y1
+	VPMULLD    Y12, Y1, Y1
+	VPADDD     32(AX), Y1, Y1
+	VMOVUPS    -64(CX)(SI*1), Y2
+	VPMULLD    Y12, Y2, Y2
+	VPADDD     -64(AX)(SI*1), Y2, Y2
+	VMOVUPS    -32(CX)(SI*1), Y3
+	VPMULLD    Y12, Y3, Y3
+	VPADDD     -32(AX)(SI*1), Y3, Y3
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, -64(AX)(SI*1)
+	VMOVUPS    Y3, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows4x32
 	VZEROUPPER
 	RET
 
@@ -1608,22 +1692,24 @@ TEXT ·scaledSumInt64AVX2<>(SB), NOSPLIT, $0-64
 	JA           after_rows1x8
 
 rows1x8:
-	VMOVSD   (CX), X0
-	VPSRLQ   $0x20, X0, X14
-	VPSRLQ   $0x20, X12, X15
-	VPMULUDQ X12, X14, X14
-	VPMULUDQ X0, X15, X15
-	VPADDQ   X15, X14, X14
-	VPSLLQ   $0x20, X14, X14
-	VPMULUDQ X12, X0, X0
-	VPADDQ   X14, X0, X0
-	VMOVSD   (AX), X14
-	VPADDQ   X14, X0, X0
-	VMOVSD   X0, (AX)
-	ADDQ     DX, AX
-	ADDQ     BX, CX
-	DECQ     DI
-	JNZ      rows1x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VPSRLQ     $0x20, X0, X14
+	VPSRLQ     $0x20, X12, X15
+	VPMULUDQ   X12, X14, X14
+	VPMULUDQ   X0, X15, X15
+	VPADDQ     X15, X14, X14
+	VPSLLQ     $0x20, X14, X14
+	VPMULUDQ   X12, X0, X0
+	VPADDQ     X14, X0, X0
+	VMOVSD     (AX), X14
+	VPADDQ     X14, X0, X0
+	VMOVSD     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x8
 	VZEROUPPER
 	RET
 
@@ -1632,21 +1718,23 @@ after_rows1x8:
 	JA   after_rows1x16
 
 rows1x16:
-	VMOVUPS  (CX), X0
-	VPSRLQ   $0x20, X0, X14
-	VPSRLQ   $0x20, X12, X15
-	VPMULUDQ X12, X14, X14
-	VPMULUDQ X0, X15, X15
-	VPADDQ   X15, X14, X14
-	VPSLLQ   $0x20, X14, X14
-	VPMULUDQ X12, X0, X0
-	VPADDQ   X14, X0, X0
-	VPADDQ   (AX), X0, X0
-	VMOVUPS  X0, (AX)
-	ADDQ     DX, AX
-	ADDQ     BX, CX
-	DECQ     DI
-	JNZ      rows1x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VPSRLQ     $0x20, X0, X14
+	VPSRLQ     $0x20, X12, X15
+	VPMULUDQ   X12, X14, X14
+	VPMULUDQ   X0, X15, X15
+	VPADDQ     X15, X14, X14
+	VPSLLQ     $0x20, X14, X14
+	VPMULUDQ   X12, X0, X0
+	VPADDQ     X14, X0, X0
+	VPADDQ     (AX), X0, X0
+	VMOVUPS    X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x16
 	VZEROUPPER
 	RET
 
@@ -1655,32 +1743,34 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	VMOVUPS  (CX), X0
-	VPSRLQ   $0x20, X0, X14
-	VPSRLQ   $0x20, X12, X15
-	VPMULUDQ X12, X14, X14
-	VPMULUDQ X0, X15, X15
-	VPADDQ   X15, X14, X14
-	VPSLLQ   $0x20, X14, X14
-	VPMULUDQ X12, X0, X0
-	VPADDQ   X14, X0, X0
-	VPADDQ   (AX), X0, X0
-	VMOVUPS  -16(CX)(SI*1), X1
-	VPSRLQ   $0x20, X1, X14
-	VPSRLQ   $0x20, X12, X15
-	VPMULUDQ X12, X14, X14
-	VPMULUDQ X1, X15, X15
-	VPADDQ   X15, X14, X14
-	VPSLLQ   $0x20, X14, X14
-	VPMULUDQ X12, X1, X1
-	VPADDQ   X14, X1, X1
-	VPADDQ   -16(AX)(SI*1), X1, X1
-	VMOVUPS  X0, (AX)
-	VMOVUPS  X1, -16(AX)(SI*1)
-	ADDQ     DX, AX
-	ADDQ     BX, CX
-	DECQ     DI
-	JNZ      rows2x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VPSRLQ     $0x20, X0, X14
+	VPSRLQ     $0x20, X12, X15
+	VPMULUDQ   X12, X14, X14
+	VPMULUDQ   X0, X15, X15
+	VPADDQ     X15, X14, X14
+	VPSLLQ     $0x20, X14, X14
+	VPMULUDQ   X12, X0, X0
+	VPADDQ     X14, X0, X0
+	VPADDQ     (AX), X0, X0
+	VMOVUPS    -16(CX)(SI*1), X1
+	VPSRLQ     $0x20, X1, X14
+	VPSRLQ     $0x20, X12, X15
+	VPMULUDQ   X12, X14, X14
+	VPMULUDQ   X1, X15, X15
+	VPADDQ     X15, X14, X14
+	VPSLLQ     $0x20, X14, X14
+	VPMULUDQ   X12, X1, X1
+	VPADDQ     X14, X1, X1
+	VPADDQ     -16(AX)(SI*1), X1, X1
+	VMOVUPS    X0, (AX)
+	VMOVUPS    X1, -16(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x16
 	VZEROUPPER
 	RET
 
@@ -1689,85 +1779,89 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	VMOVUPS  (CX), Y0
-	VPSRLQ   $0x20, Y0, Y14
-	VPSRLQ   $0x20, Y12, Y15
-	VPMULUDQ Y12, Y14, Y14
-	VPMULUDQ Y0, Y15, Y15
-	VPADDQ   Y15, Y14, Y14
-	VPSLLQ   $0x20, Y14, Y14
-	VPMULUDQ Y12, Y0, Y0
-	VPADDQ   Y14, Y0, Y0
-	VPADDQ   (AX), Y0, Y0
-	VMOVUPS  -32(CX)(SI*1), Y1
-	VPSRLQ   $0x20, Y1, Y14
-	VPSRLQ   $0x20, Y12, Y15
-	VPMULUDQ Y12, Y14, Y14
-	VPMULUDQ Y1, Y15, Y15
-	VPADDQ   Y15, Y14, Y14
-	VPSLLQ   $0x20, Y14, Y14
-	VPMULUDQ Y12, Y1, Y1
-	VPADDQ   Y14, Y1, Y1
-	VPADDQ   -32(AX)(SI*1), Y1, Y1
-	VMOVUPS  Y0, (AX)
-	VMOVUPS  Y1, -32(AX)(SI*1)
-	ADDQ     DX, AX
-	ADDQ     BX, CX
-	DECQ     DI
-	JNZ      rows2x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VPSRLQ     $0x20, Y0, Y14
+	VPSRLQ     $0x20, Y12, Y15
+	VPMULUDQ   Y12, Y14, Y14
+	VPMULUDQ   Y0, Y15, Y15
+	VPADDQ     Y15, Y14, Y14
+	VPSLLQ     $0x20, Y14, Y14
+	VPMULUDQ   Y12, Y0, Y0
+	VPADDQ     Y14, Y0, Y0
+	VPADDQ     (AX), Y0, Y0
+	VMOVUPS    -32(CX)(SI*1), Y1
+	VPSRLQ     $0x20, Y1, Y14
+	VPSRLQ     $0x20, Y12, Y15
+	VPMULUDQ   Y12, Y14, Y14
+	VPMULUDQ   Y1, Y15, Y15
+	VPADDQ     Y15, Y14, Y14
+	VPSLLQ     $0x20, Y14, Y14
+	VPMULUDQ   Y12, Y1, Y1
+	VPADDQ     Y14, Y1, Y1
+	VPADDQ     -32(AX)(SI*1), Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x32
 	VZEROUPPER
 	RET
 
 after_rows2x32:
 rows4x32:
-	VMOVUPS  (CX), Y0
-	VPSRLQ   $0x20, Y0, Y14
-	VPSRLQ   $0x20, Y12, Y15
-	VPMULUDQ Y12, Y14, Y14
-	VPMULUDQ Y0, Y15, Y15
-	VPADDQ   Y15, Y14, Y14
-	VPSLLQ   $0x20, Y14, Y14
-	VPMULUDQ Y12, Y0, Y0
-	VPADDQ   Y14, Y0, Y0
-	VPADDQ   (AX), Y0, Y0
-	VMOVUPS  32(CX), Y1
-	VPSRLQ   $0x20, Y1, Y14
-	VPSRLQ   $0x20, Y12, Y15
-	VPMULUDQ Y12, Y14, Y14
-	VPMULUDQ Y1, Y15, Y15
-	VPADDQ   Y15, Y14, Y14
-	VPSLLQ   $0x20, Y14, Y14
-	VPMULUDQ Y12, Y1, Y1
-	VPADDQ   Y14, Y1, Y1
-	VPADDQ   32(AX), Y1, Y1
-	VMOVUPS  -64(CX)(SI*1), Y2
-	VPSRLQ   $0x20, Y2, Y14
-	VPSRLQ   $0x20, Y12, Y15
-	VPMULUDQ Y12, Y14, Y14
-	VPMULUDQ Y2, Y15, Y15
-	VPADDQ   Y15, Y14, Y14
-	VPSLLQ   $0x20, Y14, Y14
-	VPMULUDQ Y12, Y2, Y2
-	VPADDQ   Y14, Y2, Y2
-	VPADDQ   -64(AX)(SI*1), Y2, Y2
-	VMOVUPS  -32(CX)(SI*1), Y3
-	VPSRLQ   $0x20, Y3, Y14
-	VPSRLQ   $0x20, Y12, Y15
-	VPMULUDQ Y12, Y14, Y14
-	VPMULUDQ Y3, Y15, Y15
-	VPADDQ   Y15, Y14, Y14
-	VPSLLQ   $0x20, Y14, Y14
-	VPMULUDQ Y12, Y3, Y3
-	VPADDQ   Y14, Y3, Y3
-	VPADDQ   -32(AX)(SI*1), Y3, Y3
-	VMOVUPS  Y0, (AX)
-	VMOVUPS  Y1, 32(AX)
-	VMOVUPS  Y2, -64(AX)(SI*1)
-	VMOVUPS  Y3, -32(AX)(SI*1)
-	ADDQ     DX, AX
-	ADDQ     BX, CX
-	DECQ     DI
-	JNZ      rows4x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VPSRLQ     $0x20, Y0, Y14
+	VPSRLQ     $0x20, Y12, Y15
+	VPMULUDQ   Y12, Y14, Y14
+	VPMULUDQ   Y0, Y15, Y15
+	VPADDQ     Y15, Y14, Y14
+	VPSLLQ     $0x20, Y14, Y14
+	VPMULUDQ   Y12, Y0, Y0
+	VPADDQ     Y14, Y0, Y0
+	VPADDQ     (AX), Y0, Y0
+	VMOVUPS    32(CX), Y1
+	VPSRLQ     $0x20, Y1, Y14
+	VPSRLQ     $0x20, Y12, Y15
+	VPMULUDQ   Y12, Y14, Y14
+	VPMULUDQ   Y1, Y15, Y15
+	VPADDQ     Y15, Y14, Y14
+	VPSLLQ     $0x20, Y14, Y14
+	VPMULUDQ   Y12, Y1, Y1
+	VPADDQ     Y14, Y1, Y1
+	VPADDQ     32(AX), Y1, Y1
+	VMOVUPS    -64(CX)(SI*1), Y2
+	VPSRLQ     $0x20, Y2, Y14
+	VPSRLQ     $0x20, Y12, Y15
+	VPMULUDQ   Y12, Y14, Y14
+	VPMULUDQ   Y2, Y15, Y15
+	VPADDQ     Y15, Y14, Y14
+	VPSLLQ     $0x20, Y14, Y14
+	VPMULUDQ   Y12, Y2, Y2
+	VPADDQ     Y14, Y2, Y2
+	VPADDQ     -64(AX)(SI*1), Y2, Y2
+	VMOVUPS    -32(CX)(SI*1), Y3
+	VPSRLQ     $0x20, Y3, Y14
+	VPSRLQ     $0x20, Y12, Y15
+	VPMULUDQ   Y12, Y14, Y14
+	VPMULUDQ   Y3, Y15, Y15
+	VPADDQ     Y15, Y14, Y14
+	VPSLLQ     $0x20, Y14, Y14
+	VPMULUDQ   Y12, Y3, Y3
+	VPADDQ     Y14, Y3, Y3
+	VPADDQ     -32(AX)(SI*1), Y3, Y3
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, -64(AX)(SI*1)
+	VMOVUPS    Y3, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows4x32
 	VZEROUPPER
 	RET
 
@@ -2024,15 +2118,17 @@ TEXT ·scaledSumFloat32AVX2<>(SB), NOSPLIT, $0-64
 	JA           after_rows1x4
 
 rows1x4:
-	VMOVSS (CX), X0
-	VMULPS X12, X0, X0
-	VMOVSS (AX), X14
-	VADDPS X14, X0, X0
-	VMOVSS X0, (AX)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows1x4
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSS     (CX), X0
+	VMULPS     X12, X0, X0
+	VMOVSS     (AX), X14
+	VADDPS     X14, X0, X0
+	VMOVSS     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x4
 	VZEROUPPER
 	RET
 
@@ -2041,15 +2137,17 @@ after_rows1x4:
 	JA   after_rows1x8
 
 rows1x8:
-	VMOVSD (CX), X0
-	VMULPS X12, X0, X0
-	VMOVSD (AX), X14
-	VADDPS X14, X0, X0
-	VMOVSD X0, (AX)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows1x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VMULPS     X12, X0, X0
+	VMOVSD     (AX), X14
+	VADDPS     X14, X0, X0
+	VMOVSD     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x8
 	VZEROUPPER
 	RET
 
@@ -2058,20 +2156,22 @@ after_rows1x8:
 	JA   after_rows2x8
 
 rows2x8:
-	VMOVSD (CX), X0
-	VMULPS X12, X0, X0
-	VMOVSD (AX), X14
-	VADDPS X14, X0, X0
-	VMOVSD -8(CX)(SI*1), X1
-	VMULPS X12, X1, X1
-	VMOVSD -8(AX)(SI*1), X14
-	VADDPS X14, X1, X1
-	VMOVSD X0, (AX)
-	VMOVSD X1, -8(AX)(SI*1)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows2x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VMULPS     X12, X0, X0
+	VMOVSD     (AX), X14
+	VADDPS     X14, X0, X0
+	VMOVSD     -8(CX)(SI*1), X1
+	VMULPS     X12, X1, X1
+	VMOVSD     -8(AX)(SI*1), X14
+	VADDPS     X14, X1, X1
+	VMOVSD     X0, (AX)
+	VMOVSD     X1, -8(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x8
 	VZEROUPPER
 	RET
 
@@ -2080,14 +2180,16 @@ after_rows2x8:
 	JA   after_rows1x16
 
 rows1x16:
-	VMOVUPS (CX), X0
-	VMULPS  X12, X0, X0
-	VADDPS  (AX), X0, X0
-	VMOVUPS X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VMULPS     X12, X0, X0
+	VADDPS     (AX), X0, X0
+	VMOVUPS    X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x16
 	VZEROUPPER
 	RET
 
@@ -2096,18 +2198,20 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	VMOVUPS (CX), X0
-	VMULPS  X12, X0, X0
-	VADDPS  (AX), X0, X0
-	VMOVUPS -16(CX)(SI*1), X1
-	VMULPS  X12, X1, X1
-	VADDPS  -16(AX)(SI*1), X1, X1
-	VMOVUPS X0, (AX)
-	VMOVUPS X1, -16(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VMULPS     X12, X0, X0
+	VADDPS     (AX), X0, X0
+	VMOVUPS    -16(CX)(SI*1), X1
+	VMULPS     X12, X1, X1
+	VADDPS     -16(AX)(SI*1), X1, X1
+	VMOVUPS    X0, (AX)
+	VMOVUPS    X1, -16(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x16
 	VZEROUPPER
 	RET
 
@@ -2116,43 +2220,47 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	VMOVUPS (CX), Y0
-	VMULPS  Y12, Y0, Y0
-	VADDPS  (AX), Y0, Y0
-	VMOVUPS -32(CX)(SI*1), Y1
-	VMULPS  Y12, Y1, Y1
-	VADDPS  -32(AX)(SI*1), Y1, Y1
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VMULPS     Y12, Y0, Y0
+	VADDPS     (AX), Y0, Y0
+	VMOVUPS    -32(CX)(SI*1), Y1
+	VMULPS     Y12, Y1, Y1
+	VADDPS     -32(AX)(SI*1), Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x32
 	VZEROUPPER
 	RET
 
 after_rows2x32:
 rows4x32:
-	VMOVUPS (CX), Y0
-	VMULPS  Y12, Y0, Y0
-	VADDPS  (AX), Y0, Y0
-	VMOVUPS 32(CX), Y1
-	VMULPS  Y12, Y1, Y1
-	VADDPS  32(AX), Y1, Y1
-	VMOVUPS -64(CX)(SI*1), Y2
-	VMULPS  Y12, Y2, Y2
-	VADDPS  -64(AX)(SI*1), Y2, Y2
-	VMOVUPS -32(CX)(SI*1), Y3
-	VMULPS  Y12, Y3, Y3
-	VADDPS  -32(AX)(SI*1), Y3, Y3
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, -64(AX)(SI*1)
-	VMOVUPS Y3, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows4x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VMULPS     Y12, Y0, Y0
+	VADDPS     (AX), Y0, Y0
+	VMOVUPS    32(CX), Y1
+	VMULPS     Y12, Y1, Y1
+	VADDPS     32(AX), Y1, Y1
+	VMOVUPS    -64(CX)(SI*1), Y2
+	VMULPS     Y12, Y2, Y2
+	VADDPS     -64(AX)(SI*1), Y2, Y2
+	VMOVUPS    -32(CX)(SI*1), Y3
+	VMULPS     Y12, Y3, Y3
+	VADDPS     -32(AX)(SI*1), Y3, Y3
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, -64(AX)(SI*1)
+	VMOVUPS    Y3, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows4x32
 	VZEROUPPER
 	RET
 
@@ -2311,15 +2419,17 @@ TEXT ·scaledSumFloat64AVX2<>(SB), NOSPLIT, $0-64
 	JA           after_rows1x8
 
 rows1x8:
-	VMOVSD (CX), X0
-	VMULPD X12, X0, X0
-	VMOVSD (AX), X14
-	VADDPD X14, X0, X0
-	VMOVSD X0, (AX)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows1x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VMULPD     X12, X0, X0
+	VMOVSD     (AX), X14
+	VADDPD     X14, X0, X0
+	VMOVSD     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x8
 	VZEROUPPER
 	RET
 
@@ -2328,14 +2438,16 @@ after_rows1x8:
 	JA   after_rows1x16
 
 rows1x16:
-	VMOVUPS (CX), X0
-	VMULPD  X12, X0, X0
-	VADDPD  (AX), X0, X0
-	VMOVUPS X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VMULPD     X12, X0, X0
+	VADDPD     (AX), X0, X0
+	VMOVUPS    X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x16
 	VZEROUPPER
 	RET
 
@@ -2344,18 +2456,20 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	VMOVUPS (CX), X0
-	VMULPD  X12, X0, X0
-	VADDPD  (AX), X0, X0
-	VMOVUPS -16(CX)(SI*1), X1
-	VMULPD  X12, X1, X1
-	VADDPD  -16(AX)(SI*1), X1, X1
-	VMOVUPS X0, (AX)
-	VMOVUPS X1, -16(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VMULPD     X12, X0, X0
+	VADDPD     (AX), X0, X0
+	VMOVUPS    -16(CX)(SI*1), X1
+	VMULPD     X12, X1, X1
+	VADDPD     -16(AX)(SI*1), X1, X1
+	VMOVUPS    X0, (AX)
+	VMOVUPS    X1, -16(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x16
 	VZEROUPPER
 	RET
 
@@ -2364,43 +2478,47 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	VMOVUPS (CX), Y0
-	VMULPD  Y12, Y0, Y0
-	VADDPD  (AX), Y0, Y0
-	VMOVUPS -32(CX)(SI*1), Y1
-	VMULPD  Y12, Y1, Y1
-	VADDPD  -32(AX)(SI*1), Y1, Y1
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VMULPD     Y12, Y0, Y0
+	VADDPD     (AX), Y0, Y0
+	VMOVUPS    -32(CX)(SI*1), Y1
+	VMULPD     Y12, Y1, Y1
+	VADDPD     -32(AX)(SI*1), Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x32
 	VZEROUPPER
 	RET
 
 after_rows2x32:
 rows4x32:
-	VMOVUPS (CX), Y0
-	VMULPD  Y12, Y0, Y0
-	VADDPD  (AX), Y0, Y0
-	VMOVUPS 32(CX), Y1
-	VMULPD  Y12, Y1, Y1
-	VADDPD  32(AX), Y1, Y1
-	VMOVUPS -64(CX)(SI*1), Y2
-	VMULPD  Y12, Y2, Y2
-	VADDPD  -64(AX)(SI*1), Y2, Y2
-	VMOVUPS -32(CX)(SI*1), Y3
-	VMULPD  Y12, Y3, Y3
-	VADDPD  -32(AX)(SI*1), Y3, Y3
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, -64(AX)(SI*1)
-	VMOVUPS Y3, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows4x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VMULPD     Y12, Y0, Y0
+	VADDPD     (AX), Y0, Y0
+	VMOVUPS    32(CX), Y1
+	VMULPD     Y12, Y1, Y1
+	VADDPD     32(AX), Y1, Y1
+	VMOVUPS    -64(CX)(SI*1), Y2
+	VMULPD     Y12, Y2, Y2
+	VADDPD     -64(AX)(SI*1), Y2, Y2
+	VMOVUPS    -32(CX)(SI*1), Y3
+	VMULPD     Y12, Y3, Y3
+	VADDPD     -32(AX)(SI*1), Y3, Y3
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, -64(AX)(SI*1)
+	VMOVUPS    Y3, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows4x32
 	VZEROUPPER
 	RET
 
@@ -2564,18 +2682,20 @@ TEXT ·scaledSumComplex64AVX2<>(SB), NOSPLIT, $0-64
 	JA           after_rows1x8
 
 rows1x8:
-	VMOVSD    (CX), X0
-	VPERMILPS $0xb1, X0, X14
-	VMULPS    X12, X0, X0
-	VMULPS    X13, X14, X14
-	VADDPS    X14, X0, X0
-	VMOVSD    (AX), X14
-	VADDPS    X14, X0, X0
-	VMOVSD    X0, (AX)
-	ADDQ      DX, AX
-	ADDQ      BX, CX
-	DECQ      DI
-	JNZ       rows1x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VPERMILPS  $0xb1, X0, X14
+	VMULPS     X12, X0, X0
+	VMULPS     X13, X14, X14
+	VADDPS     X14, X0, X0
+	VMOVSD     (AX), X14
+	VADDPS     X14, X0, X0
+	VMOVSD     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x8
 	VZEROUPPER
 	RET
 
@@ -2584,17 +2704,19 @@ after_rows1x8:
 	JA   after_rows1x16
 
 rows1x16:
-	VMOVUPS   (CX), X0
-	VPERMILPS $0xb1, X0, X14
-	VMULPS    X12, X0, X0
-	VMULPS    X13, X14, X14
-	VADDPS    X14, X0, X0
-	VADDPS    (AX), X0, X0
-	VMOVUPS   X0, (AX)
-	ADDQ      DX, AX
-	ADDQ      BX, CX
-	DECQ      DI
-	JNZ       rows1x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VPERMILPS  $0xb1, X0, X14
+	VMULPS     X12, X0, X0
+	VMULPS     X13, X14, X14
+	VADDPS     X14, X0, X0
+	VADDPS     (AX), X0, X0
+	VMOVUPS    X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x16
 	VZEROUPPER
 	RET
 
@@ -2603,24 +2725,26 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	VMOVUPS   (CX), X0
-	VPERMILPS $0xb1, X0, X14
-	VMULPS    X12, X0, X0
-	VMULPS    X13, X14, X14
-	VADDPS    X14, X0, X0
-	VADDPS    (AX), X0, X0
-	VMOVUPS   -16(CX)(SI*1), X1
-	VPERMILPS $0xb1, X1, X14
-	VMULPS    X12, X1, X1
-	VMULPS    X13, X14, X14
-	VADDPS    X14, X1, X1
-	VADDPS    -16(AX)(SI*1), X1, X1
-	VMOVUPS   X0, (AX)
-	VMOVUPS   X1, -16(AX)(SI*1)
-	ADDQ      DX, AX
-	ADDQ      BX, CX
-	DECQ      DI
-	JNZ       rows2x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VPERMILPS  $0xb1, X0, X14
+	VMULPS     X12, X0, X0
+	VMULPS     X13, X14, X14
+	VADDPS     X14, X0, X0
+	VADDPS     (AX), X0, X0
+	VMOVUPS    -16(CX)(SI*1), X1
+	VPERMILPS  $0xb1, X1, X14
+	VMULPS     X12, X1, X1
+	VMULPS     X13, X14, X14
+	VADDPS     X14, X1, X1
+	VADDPS     -16(AX)(SI*1), X1, X1
+	VMOVUPS    X0, (AX)
+	VMOVUPS    X1, -16(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x16
 	VZEROUPPER
 	RET
 
@@ -2629,61 +2753,65 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	VMOVUPS   (CX), Y0
-	VPERMILPS $0xb1, Y0, Y14
-	VMULPS    Y12, Y0, Y0
-	VMULPS    Y13, Y14, Y14
-	VADDPS    Y14, Y0, Y0
-	VADDPS    (AX), Y0, Y0
-	VMOVUPS   -32(CX)(SI*1), Y1
-	VPERMILPS $0xb1, Y1, Y14
-	VMULPS    Y12, Y1, Y1
-	VMULPS    Y13, Y14, Y14
-	VADDPS    Y14, Y1, Y1
-	VADDPS    -32(AX)(SI*1), Y1, Y1
-	VMOVUPS   Y0, (AX)
-	VMOVUPS   Y1, -32(AX)(SI*1)
-	ADDQ      DX, AX
-	ADDQ      BX, CX
-	DECQ      DI
-	JNZ       rows2x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VPERMILPS  $0xb1, Y0, Y14
+	VMULPS     Y12, Y0, Y0
+	VMULPS     Y13, Y14, Y14
+	VADDPS     Y14, Y0, Y0
+	VADDPS     (AX), Y0, Y0
+	VMOVUPS    -32(CX)(SI*1), Y1
+	VPERMILPS  $0xb1, Y1, Y14
+	VMULPS     Y12, Y1, Y1
+	VMULPS     Y13, Y14, Y14
+	VADDPS     Y14, Y1, Y1
+	VADDPS     -32(AX)(SI*1), Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x32
 	VZEROUPPER
 	RET
 
 after_rows2x32:
 rows4x32:
-	VMOVUPS   (CX), Y0
-	VPERMILPS $0xb1, Y0, Y14
-	VMULPS    Y12, Y0, Y0
-	VMULPS    Y13, Y14, Y14
-	VADDPS    Y14, Y0, Y0
-	VADDPS    (AX), Y0, Y0
-	VMOVUPS   32(CX), Y1
-	VPERMILPS $0xb1, Y1, Y14
-	VMULPS    Y12, Y1, Y1
-	VMULPS    Y13, Y14, Y14
-	VADDPS    Y14, Y1, Y1
-	VADDPS    32(AX), Y1, Y1
-	VMOVUPS   -64(CX)(SI*1), Y2
-	VPERMILPS $0xb1, Y2, Y14
-	VMULPS    Y12, Y2, Y2
-	VMULPS    Y13, Y14, Y14
-	VADDPS    Y14, Y2, Y2
-	VADDPS    -64(AX)(SI*1), Y2, Y2
-	VMOVUPS   -32(CX)(SI*1), Y3
-	VPERMILPS $0xb1, Y3, Y14
-	VMULPS    Y12, Y3, Y3
-	VMULPS    Y13, Y14, Y14
-	VADDPS    Y14, Y3, Y3
-	VADDPS    -32(AX)(SI*1), Y3, Y3
-	VMOVUPS   Y0, (AX)
-	VMOVUPS   Y1, 32(AX)
-	VMOVUPS   Y2, -64(AX)(SI*1)
-	VMOVUPS   Y3, -32(AX)(SI*1)
-	ADDQ      DX, AX
-	ADDQ      BX, CX
-	DECQ      DI
-	JNZ       rows4x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VPERMILPS  $0xb1, Y0, Y14
+	VMULPS     Y12, Y0, Y0
+	VMULPS     Y13, Y14, Y14
+	VADDPS     Y14, Y0, Y0
+	VADDPS     (AX), Y0, Y0
+	VMOVUPS    32(CX), Y1
+	VPERMILPS  $0xb1, Y1, Y14
+	VMULPS     Y12, Y1, Y1
+	VMULPS     Y13, Y14, Y14
+	VADDPS     Y14, Y1, Y1
+	VADDPS     32(AX), Y1, Y1
+	VMOVUPS    -64(CX)(SI*1), Y2
+	VPERMILPS  $0xb1, Y2, Y14
+	VMULPS     Y12, Y2, Y2
+	VMULPS     Y13, Y14, Y14
+	VADDPS     Y14, Y2, Y2
+	VADDPS     -64(AX)(SI*1), Y2, Y2
+	VMOVUPS    -32(CX)(SI*1), Y3
+	VPERMILPS  $0xb1, Y3, Y14
+	VMULPS     Y12, Y3, Y3
+	VMULPS     Y13, Y14, Y14
+	VADDPS     Y14, Y3, Y3
+	VADDPS     -32(AX)(SI*1), Y3, Y3
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, -64(AX)(SI*1)
+	VMOVUPS    Y3, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows4x32
 	VZEROUPPER
 	RET
 
@@ -2889,17 +3017,19 @@ TEXT ·scaledSumComplex128AVX2<>(SB), NOSPLIT, $0-64
 	JA           after_rows1x16
 
 rows1x16:
-	VMOVUPS (CX), X0
-	VPSHUFD $0x4e, X0, X14
-	VMULPD  X12, X0, X0
-	VMULPD  X13, X14, X14
-	VADDPD  X14, X0, X0
-	VADDPD  (AX), X0, X0
-	VMOVUPS X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VPSHUFD    $0x4e, X0, X14
+	VMULPD     X12, X0, X0
+	VMULPD     X13, X14, X14
+	VADDPD     X14, X0, X0
+	VADDPD     (AX), X0, X0
+	VMOVUPS    X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x16
 	VZEROUPPER
 	RET
 
@@ -2908,61 +3038,65 @@ after_rows1x16:
 	JA   after_rows2x32
 
 rows2x32:
-	VMOVUPS (CX), Y0
-	VPSHUFD $0x4e, Y0, Y14
-	VMULPD  Y12, Y0, Y0
-	VMULPD  Y13, Y14, Y14
-	VADDPD  Y14, Y0, Y0
-	VADDPD  (AX), Y0, Y0
-	VMOVUPS -32(CX)(SI*1), Y1
-	VPSHUFD $0x4e, Y1, Y14
-	VMULPD  Y12, Y1, Y1
-	VMULPD  Y13, Y14, Y14
-	VADDPD  Y14, Y1, Y1
-	VADDPD  -32(AX)(SI*1), Y1, Y1
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VPSHUFD    $0x4e, Y0, Y14
+	VMULPD     Y12, Y0, Y0
+	VMULPD     Y13, Y14, Y14
+	VADDPD     Y14, Y0, Y0
+	VADDPD     (AX), Y0, Y0
+	VMOVUPS    -32(CX)(SI*1), Y1
+	VPSHUFD    $0x4e, Y1, Y14
+	VMULPD     Y12, Y1, Y1
+	VMULPD     Y13, Y14, Y14
+	VADDPD     Y14, Y1, Y1
+	VADDPD     -32(AX)(SI*1), Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x32
 	VZEROUPPER
 	RET
 
 after_rows2x32:
 rows4x32:
-	VMOVUPS (CX), Y0
-	VPSHUFD $0x4e, Y0, Y14
-	VMULPD  Y12, Y0, Y0
-	VMULPD  Y13, Y14, Y14
-	VADDPD  Y14, Y0, Y0
-	VADDPD  (AX), Y0, Y0
-	VMOVUPS 32(CX), Y1
-	VPSHUFD $0x4e, Y1, Y14
-	VMULPD  Y12, Y1, Y1
-	VMULPD  Y13, Y14, Y14
-	VADDPD  Y14, Y1, Y1
-	VADDPD  32(AX), Y1, Y1
-	VMOVUPS -64(CX)(SI*1), Y2
-	VPSHUFD $0x4e, Y2, Y14
-	VMULPD  Y12, Y2, Y2
-	VMULPD  Y13, Y14, Y14
-	VADDPD  Y14, Y2, Y2
-	VADDPD  -64(AX)(SI*1), Y2, Y2
-	VMOVUPS -32(CX)(SI*1), Y3
-	VPSHUFD $0x4e, Y3, Y14
-	VMULPD  Y12, Y3, Y3
-	VMULPD  Y13, Y14, Y14
-	VADDPD  Y14, Y3, Y3
-	VADDPD  -32(AX)(SI*1), Y3, Y3
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, -64(AX)(SI*1)
-	VMOVUPS Y3, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows4x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VPSHUFD    $0x4e, Y0, Y14
+	VMULPD     Y12, Y0, Y0
+	VMULPD     Y13, Y14, Y14
+	VADDPD     Y14, Y0, Y0
+	VADDPD     (AX), Y0, Y0
+	VMOVUPS    32(CX), Y1
+	VPSHUFD    $0x4e, Y1, Y14
+	VMULPD     Y12, Y1, Y1
+	VMULPD     Y13, Y14, Y14
+	VADDPD     Y14, Y1, Y1
+	VADDPD     32(AX), Y1, Y1
+	VMOVUPS    -64(CX)(SI*1), Y2
+	VPSHUFD    $0x4e, Y2, Y14
+	VMULPD     Y12, Y2, Y2
+	VMULPD     Y13, Y14, Y14
+	VADDPD     Y14, Y2, Y2
+	VADDPD     -64(AX)(SI*1), Y2, Y2
+	VMOVUPS    -32(CX)(SI*1), Y3
+	VPSHUFD    $0x4e, Y3, Y14
+	VMULPD     Y12, Y3, Y3
+	VMULPD     Y13, Y14, Y14
+	VADDPD     Y14, Y3, Y3
+	VADDPD     -32(AX)(SI*1), Y3, Y3
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, -64(AX)(SI*1)
+	VMOVUPS    Y3, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows4x32
 	VZEROUPPER
 	RET
 
@@ -3161,12 +3295,14 @@ TEXT ·copyAVX512<>(SB), NOSPLIT, $0-64
 	JA   after_rows1x1
 
 rows1x1:
-	VPINSRB $0x00, (CX), X14, X0
-	VPEXTRB $0x00, X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x1
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VPINSRB    $0x00, (CX), X14, X0
+	VPEXTRB    $0x00, X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x1
 	VZEROUPPER
 	RET
 
@@ -3175,12 +3311,14 @@ after_rows1x1:
 	JA   after_rows1x2
 
 rows1x2:
-	VPINSRW $0x00, (CX), X14, X0
-	VPEXTRW $0x00, X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x2
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VPINSRW    $0x00, (CX), X14, X0
+	VPEXTRW    $0x00, X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x2
 	VZEROUPPER
 	RET
 
@@ -3189,14 +3327,16 @@ after_rows1x2:
 	JA   after_rows2x2
 
 rows2x2:
-	VPINSRW $0x00, (CX), X14, X0
-	VPINSRW $0x00, -2(CX)(SI*1), X14, X1
-	VPEXTRW $0x00, X0, (AX)
-	VPEXTRW $0x00, X1, -2(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x2
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VPINSRW    $0x00, (CX), X14, X0
+	VPINSRW    $0x00, -2(CX)(SI*1), X14, X1
+	VPEXTRW    $0x00, X0, (AX)
+	VPEXTRW    $0x00, X1, -2(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x2
 	VZEROUPPER
 	RET
 
@@ -3205,12 +3345,14 @@ after_rows2x2:
 	JA   after_rows1x4
 
 rows1x4:
-	VMOVSS (CX), X0
-	VMOVSS X0, (AX)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows1x4
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSS     (CX), X0
+	VMOVSS     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x4
 	VZEROUPPER
 	RET
 
@@ -3219,14 +3361,16 @@ after_rows1x4:
 	JA   after_rows2x4
 
 rows2x4:
-	VMOVSS (CX), X0
-	VMOVSS -4(CX)(SI*1), X1
-	VMOVSS X0, (AX)
-	VMOVSS X1, -4(AX)(SI*1)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows2x4
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSS     (CX), X0
+	VMOVSS     -4(CX)(SI*1), X1
+	VMOVSS     X0, (AX)
+	VMOVSS     X1, -4(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x4
 	VZEROUPPER
 	RET
 
@@ -3235,12 +3379,14 @@ after_rows2x4:
 	JA   after_rows1x8
 
 rows1x8:
-	VMOVSD (CX), X0
-	VMOVSD X0, (AX)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows1x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VMOVSD     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x8
 	VZEROUPPER
 	RET
 
@@ -3249,14 +3395,16 @@ after_rows1x8:
 	JA   after_rows2x8
 
 rows2x8:
-	VMOVSD (CX), X0
-	VMOVSD -8(CX)(SI*1), X1
-	VMOVSD X0, (AX)
-	VMOVSD X1, -8(AX)(SI*1)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows2x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VMOVSD     -8(CX)(SI*1), X1
+	VMOVSD     X0, (AX)
+	VMOVSD     X1, -8(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x8
 	VZEROUPPER
 	RET
 
@@ -3265,12 +3413,14 @@ after_rows2x8:
 	JA   after_rows1x16
 
 rows1x16:
-	VMOVUPS (CX), X0
-	VMOVUPS X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VMOVUPS    X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x16
 	VZEROUPPER
 	RET
 
@@ -3279,14 +3429,16 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	VMOVUPS (CX), X0
-	VMOVUPS -16(CX)(SI*1), X1
-	VMOVUPS X0, (AX)
-	VMOVUPS X1, -16(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VMOVUPS    -16(CX)(SI*1), X1
+	VMOVUPS    X0, (AX)
+	VMOVUPS    X1, -16(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x16
 	VZEROUPPER
 	RET
 
@@ -3295,14 +3447,16 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	VMOVUPS (CX), Y0
-	VMOVUPS -32(CX)(SI*1), Y1
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VMOVUPS    -32(CX)(SI*1), Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x32
 	VZEROUPPER
 	RET
 
@@ -3311,31 +3465,35 @@ after_rows2x32:
 	JA   after_rows2x64
 
 rows2x64:
-	VMOVUPS (CX), Z0
-	VMOVUPS -64(CX)(SI*1), Z1
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, -64(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x64
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Z0
+	VMOVUPS    -64(CX)(SI*1), Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, -64(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x64
 	VZEROUPPER
 	RET
 
 after_rows2x64:
 rows4x64:
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	VMOVUPS -128(CX)(SI*1), Z2
-	VMOVUPS -64(CX)(SI*1), Z3
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, -128(AX)(SI*1)
-	VMOVUPS Z3, -64(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows4x64
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Z0
+	VMOVUPS    64(CX), Z1
+	VMOVUPS    -128(CX)(SI*1), Z2
+	VMOVUPS    -64(CX)(SI*1), Z3
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, -128(AX)(SI*1)
+	VMOVUPS    Z3, -64(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows4x64
 	VZEROUPPER
 	RET
 
@@ -3521,14 +3679,16 @@ TEXT ·sumInt32AVX512<>(SB), NOSPLIT, $0-64
 	JA   after_rows1x4
 
 rows1x4:
-	VMOVSS (CX), X0
-	VMOVSS (AX), X14
-	VPADDD X14, X0, X0
-	VMOVSS X0, (AX)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows1x4
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSS     (CX), X0
+	VMOVSS     (AX), X14
+	VPADDD     X14, X0, X0
+	VMOVSS     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x4
 	VZEROUPPER
 	RET
 
@@ -3537,14 +3697,16 @@ after_rows1x4:
 	JA   after_rows1x8
 
 rows1x8:
-	VMOVSD (CX), X0
-	VMOVSD (AX), X14
-	VPADDD X14, X0, X0
-	VMOVSD X0, (AX)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows1x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VMOVSD     (AX), X14
+	VPADDD     X14, X0, X0
+	VMOVSD     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x8
 	VZEROUPPER
 	RET
 
@@ -3553,18 +3715,20 @@ after_rows1x8:
 	JA   after_rows2x8
 
 rows2x8:
-	VMOVSD (CX), X0
-	VMOVSD (AX), X14
-	VPADDD X14, X0, X0
-	VMOVSD -8(CX)(SI*1), X1
-	VMOVSD -8(AX)(SI*1), X14
-	VPADDD X14, X1, X1
-	VMOVSD X0, (AX)
-	VMOVSD X1, -8(AX)(SI*1)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows2x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VMOVSD     (AX), X14
+	VPADDD     X14, X0, X0
+	VMOVSD     -8(CX)(SI*1), X1
+	VMOVSD     -8(AX)(SI*1), X14
+	VPADDD     X14, X1, X1
+	VMOVSD     X0, (AX)
+	VMOVSD     X1, -8(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x8
 	VZEROUPPER
 	RET
 
@@ -3573,13 +3737,15 @@ after_rows2x8:
 	JA   after_rows1x16
 
 rows1x16:
-	VMOVUPS (CX), X0
-	VPADDD  (AX), X0, X0
-	VMOVUPS X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VPADDD     (AX), X0, X0
+	VMOVUPS    X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x16
 	VZEROUPPER
 	RET
 
@@ -3588,16 +3754,18 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	VMOVUPS (CX), X0
-	VPADDD  (AX), X0, X0
-	VMOVUPS -16(CX)(SI*1), X1
-	VPADDD  -16(AX)(SI*1), X1, X1
-	VMOVUPS X0, (AX)
-	VMOVUPS X1, -16(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VPADDD     (AX), X0, X0
+	VMOVUPS    -16(CX)(SI*1), X1
+	VPADDD     -16(AX)(SI*1), X1, X1
+	VMOVUPS    X0, (AX)
+	VMOVUPS    X1, -16(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x16
 	VZEROUPPER
 	RET
 
@@ -3606,16 +3774,18 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	VMOVUPS (CX), Y0
-	VPADDD  (AX), Y0, Y0
-	VMOVUPS -32(CX)(SI*1), Y1
-	VPADDD  -32(AX)(SI*1), Y1, Y1
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VPADDD     (AX), Y0, Y0
+	VMOVUPS    -32(CX)(SI*1), Y1
+	VPADDD     -32(AX)(SI*1), Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x32
 	VZEROUPPER
 	RET
 
@@ -3624,37 +3794,41 @@ after_rows2x32:
 	JA   after_rows2x64
 
 rows2x64:
-	VMOVUPS (CX), Z0
-	VPADDD  (AX), Z0, Z0
-	VMOVUPS -64(CX)(SI*1), Z1
-	VPADDD  -64(AX)(SI*1), Z1, Z1
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, -64(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x64
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Z0
+	VPADDD     (AX), Z0, Z0
+	VMOVUPS    -64(CX)(SI*1), Z1
+	VPADDD     -64(AX)(SI*1), Z1, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, -64(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x64
 	VZEROUPPER
 	RET
 
 after_rows2x64:
 rows4x64:
-	VMOVUPS (CX), Z0
-	VPADDD  (AX), Z0, Z0
-	VMOVUPS 64(CX), Z1
-	VPADDD  64(AX), Z1, Z1
-	VMOVUPS -128(CX)(SI*1), Z2
-	VPADDD  -128(AX)(SI*1), Z2, Z2
-	VMOVUPS -64(CX)(SI*1), Z3
-	VPADDD  -64(AX)(SI*1), Z3, Z3
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, -128(AX)(SI*1)
-	VMOVUPS Z3, -64(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows4x64
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Z0
+	VPADDD     (AX), Z0, Z0
+	VMOVUPS    64(CX), Z1
+	VPADDD     64(AX), Z1, Z1
+	VMOVUPS    -128(CX)(SI*1), Z2
+	VPADDD     -128(AX)(SI*1), Z2, Z2
+	VMOVUPS    -64(CX)(SI*1), Z3
+	VPADDD     -64(AX)(SI*1), Z3, Z3
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, -128(AX)(SI*1)
+	VMOVUPS    Z3, -64(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows4x64
 	VZEROUPPER
 	RET
 
@@ -3801,14 +3975,16 @@ TEXT ·sumInt64AVX512<>(SB), NOSPLIT, $0-64
 	JA   after_rows1x8
 
 rows1x8:
-	VMOVSD (CX), X0
-	VMOVSD (AX), X14
-	VPADDQ X14, X0, X0
-	VMOVSD X0, (AX)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows1x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VMOVSD     (AX), X14
+	VPADDQ     X14, X0, X0
+	VMOVSD     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x8
 	VZEROUPPER
 	RET
 
@@ -3817,13 +3993,15 @@ after_rows1x8:
 	JA   after_rows1x16
 
 rows1x16:
-	VMOVUPS (CX), X0
-	VPADDQ  (AX), X0, X0
-	VMOVUPS X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VPADDQ     (AX), X0, X0
+	VMOVUPS    X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x16
 	VZEROUPPER
 	RET
 
@@ -3832,16 +4010,18 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	VMOVUPS (CX), X0
-	VPADDQ  (AX), X0, X0
-	VMOVUPS -16(CX)(SI*1), X1
-	VPADDQ  -16(AX)(SI*1), X1, X1
-	VMOVUPS X0, (AX)
-	VMOVUPS X1, -16(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VPADDQ     (AX), X0, X0
+	VMOVUPS    -16(CX)(SI*1), X1
+	VPADDQ     -16(AX)(SI*1), X1, X1
+	VMOVUPS    X0, (AX)
+	VMOVUPS    X1, -16(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x16
 	VZEROUPPER
 	RET
 
@@ -3850,16 +4030,18 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	VMOVUPS (CX), Y0
-	VPADDQ  (AX), Y0, Y0
-	VMOVUPS -32(CX)(SI*1), Y1
-	VPADDQ  -32(AX)(SI*1), Y1, Y1
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VPADDQ     (AX), Y0, Y0
+	VMOVUPS    -32(CX)(SI*1), Y1
+	VPADDQ     -32(AX)(SI*1), Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x32
 	VZEROUPPER
 	RET
 
@@ -3868,37 +4050,41 @@ after_rows2x32:
 	JA   after_rows2x64
 
 rows2x64:
-	VMOVUPS (CX), Z0
-	VPADDQ  (AX), Z0, Z0
-	VMOVUPS -64(CX)(SI*1), Z1
-	VPADDQ  -64(AX)(SI*1), Z1, Z1
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, -64(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x64
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Z0
+	VPADDQ     (AX), Z0, Z0
+	VMOVUPS    -64(CX)(SI*1), Z1
+	VPADDQ     -64(AX)(SI*1), Z1, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, -64(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x64
 	VZEROUPPER
 	RET
 
 after_rows2x64:
 rows4x64:
-	VMOVUPS (CX), Z0
-	VPADDQ  (AX), Z0, Z0
-	VMOVUPS 64(CX), Z1
-	VPADDQ  64(AX), Z1, Z1
-	VMOVUPS -128(CX)(SI*1), Z2
-	VPADDQ  -128(AX)(SI*1), Z2, Z2
-	VMOVUPS -64(CX)(SI*1), Z3
-	VPADDQ  -64(AX)(SI*1), Z3, Z3
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, -128(AX)(SI*1)
-	VMOVUPS Z3, -64(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows4x64
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Z0
+	VPADDQ     (AX), Z0, Z0
+	VMOVUPS    64(CX), Z1
+	VPADDQ     64(AX), Z1, Z1
+	VMOVUPS    -128(CX)(SI*1), Z2
+	VPADDQ     -128(AX)(SI*1), Z2, Z2
+	VMOVUPS    -64(CX)(SI*1), Z3
+	VPADDQ     -64(AX)(SI*1), Z3, Z3
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, -128(AX)(SI*1)
+	VMOVUPS    Z3, -64(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows4x64
 	VZEROUPPER
 	RET
 
@@ -4045,14 +4231,16 @@ TEXT ·sumFloat32AVX512<>(SB), NOSPLIT, $0-64
 	JA   after_rows1x4
 
 rows1x4:
-	VMOVSS (CX), X0
-	VMOVSS (AX), X14
-	VADDPS X14, X0, X0
-	VMOVSS X0, (AX)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows1x4
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSS     (CX), X0
+	VMOVSS     (AX), X14
+	VADDPS     X14, X0, X0
+	VMOVSS     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x4
 	VZEROUPPER
 	RET
 
@@ -4061,14 +4249,16 @@ after_rows1x4:
 	JA   after_rows1x8
 
 rows1x8:
-	VMOVSD (CX), X0
-	VMOVSD (AX), X14
-	VADDPS X14, X0, X0
-	VMOVSD X0, (AX)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows1x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VMOVSD     (AX), X14
+	VADDPS     X14, X0, X0
+	VMOVSD     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x8
 	VZEROUPPER
 	RET
 
@@ -4077,18 +4267,20 @@ after_rows1x8:
 	JA   after_rows2x8
 
 rows2x8:
-	VMOVSD (CX), X0
-	VMOVSD (AX), X14
-	VADDPS X14, X0, X0
-	VMOVSD -8(CX)(SI*1), X1
-	VMOVSD -8(AX)(SI*1), X14
-	VADDPS X14, X1, X1
-	VMOVSD X0, (AX)
-	VMOVSD X1, -8(AX)(SI*1)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows2x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VMOVSD     (AX), X14
+	VADDPS     X14, X0, X0
+	VMOVSD     -8(CX)(SI*1), X1
+	VMOVSD     -8(AX)(SI*1), X14
+	VADDPS     X14, X1, X1
+	VMOVSD     X0, (AX)
+	VMOVSD     X1, -8(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x8
 	VZEROUPPER
 	RET
 
@@ -4097,13 +4289,15 @@ after_rows2x8:
 	JA   after_rows1x16
 
 rows1x16:
-	VMOVUPS (CX), X0
-	VADDPS  (AX), X0, X0
-	VMOVUPS X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VADDPS     (AX), X0, X0
+	VMOVUPS    X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x16
 	VZEROUPPER
 	RET
 
@@ -4112,16 +4306,18 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	VMOVUPS (CX), X0
-	VADDPS  (AX), X0, X0
-	VMOVUPS -16(CX)(SI*1), X1
-	VADDPS  -16(AX)(SI*1), X1, X1
-	VMOVUPS X0, (AX)
-	VMOVUPS X1, -16(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VADDPS     (AX), X0, X0
+	VMOVUPS    -16(CX)(SI*1), X1
+	VADDPS     -16(AX)(SI*1), X1, X1
+	VMOVUPS    X0, (AX)
+	VMOVUPS    X1, -16(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x16
 	VZEROUPPER
 	RET
 
@@ -4130,16 +4326,18 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	VMOVUPS (CX), Y0
-	VADDPS  (AX), Y0, Y0
-	VMOVUPS -32(CX)(SI*1), Y1
-	VADDPS  -32(AX)(SI*1), Y1, Y1
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VADDPS     (AX), Y0, Y0
+	VMOVUPS    -32(CX)(SI*1), Y1
+	VADDPS     -32(AX)(SI*1), Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x32
 	VZEROUPPER
 	RET
 
@@ -4148,37 +4346,41 @@ after_rows2x32:
 	JA   after_rows2x64
 
 rows2x64:
-	VMOVUPS (CX), Z0
-	VADDPS  (AX), Z0, Z0
-	VMOVUPS -64(CX)(SI*1), Z1
-	VADDPS  -64(AX)(SI*1), Z1, Z1
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, -64(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x64
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Z0
+	VADDPS     (AX), Z0, Z0
+	VMOVUPS    -64(CX)(SI*1), Z1
+	VADDPS     -64(AX)(SI*1), Z1, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, -64(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x64
 	VZEROUPPER
 	RET
 
 after_rows2x64:
 rows4x64:
-	VMOVUPS (CX), Z0
-	VADDPS  (AX), Z0, Z0
-	VMOVUPS 64(CX), Z1
-	VADDPS  64(AX), Z1, Z1
-	VMOVUPS -128(CX)(SI*1), Z2
-	VADDPS  -128(AX)(SI*1), Z2, Z2
-	VMOVUPS -64(CX)(SI*1), Z3
-	VADDPS  -64(AX)(SI*1), Z3, Z3
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, -128(AX)(SI*1)
-	VMOVUPS Z3, -64(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows4x64
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Z0
+	VADDPS     (AX), Z0, Z0
+	VMOVUPS    64(CX), Z1
+	VADDPS     64(AX), Z1, Z1
+	VMOVUPS    -128(CX)(SI*1), Z2
+	VADDPS     -128(AX)(SI*1), Z2, Z2
+	VMOVUPS    -64(CX)(SI*1), Z3
+	VADDPS     -64(AX)(SI*1), Z3, Z3
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, -128(AX)(SI*1)
+	VMOVUPS    Z3, -64(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows4x64
 	VZEROUPPER
 	RET
 
@@ -4325,14 +4527,16 @@ TEXT ·sumFloat64AVX512<>(SB), NOSPLIT, $0-64
 	JA   after_rows1x8
 
 rows1x8:
-	VMOVSD (CX), X0
-	VMOVSD (AX), X14
-	VADDPD X14, X0, X0
-	VMOVSD X0, (AX)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows1x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VMOVSD     (AX), X14
+	VADDPD     X14, X0, X0
+	VMOVSD     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x8
 	VZEROUPPER
 	RET
 
@@ -4341,13 +4545,15 @@ after_rows1x8:
 	JA   after_rows1x16
 
 rows1x16:
-	VMOVUPS (CX), X0
-	VADDPD  (AX), X0, X0
-	VMOVUPS X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VADDPD     (AX), X0, X0
+	VMOVUPS    X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x16
 	VZEROUPPER
 	RET
 
@@ -4356,16 +4562,18 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	VMOVUPS (CX), X0
-	VADDPD  (AX), X0, X0
-	VMOVUPS -16(CX)(SI*1), X1
-	VADDPD  -16(AX)(SI*1), X1, X1
-	VMOVUPS X0, (AX)
-	VMOVUPS X1, -16(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VADDPD     (AX), X0, X0
+	VMOVUPS    -16(CX)(SI*1), X1
+	VADDPD     -16(AX)(SI*1), X1, X1
+	VMOVUPS    X0, (AX)
+	VMOVUPS    X1, -16(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x16
 	VZEROUPPER
 	RET
 
@@ -4374,16 +4582,18 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	VMOVUPS (CX), Y0
-	VADDPD  (AX), Y0, Y0
-	VMOVUPS -32(CX)(SI*1), Y1
-	VADDPD  -32(AX)(SI*1), Y1, Y1
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VADDPD     (AX), Y0, Y0
+	VMOVUPS    -32(CX)(SI*1), Y1
+	VADDPD     -32(AX)(SI*1), Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x32
 	VZEROUPPER
 	RET
 
@@ -4392,37 +4602,41 @@ after_rows2x32:
 	JA   after_rows2x64
 
 rows2x64:
-	VMOVUPS (CX), Z0
-	VADDPD  (AX), Z0, Z0
-	VMOVUPS -64(CX)(SI*1), Z1
-	VADDPD  -64(AX)(SI*1), Z1, Z1
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, -64(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x64
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Z0
+	VADDPD     (AX), Z0, Z0
+	VMOVUPS    -64(CX)(SI*1), Z1
+	VADDPD     -64(AX)(SI*1), Z1, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, -64(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x64
 	VZEROUPPER
 	RET
 
 after_rows2x64:
 rows4x64:
-	VMOVUPS (CX), Z0
-	VADDPD  (AX), Z0, Z0
-	VMOVUPS 64(CX), Z1
-	VADDPD  64(AX), Z1, Z1
-	VMOVUPS -128(CX)(SI*1), Z2
-	VADDPD  -128(AX)(SI*1), Z2, Z2
-	VMOVUPS -64(CX)(SI*1), Z3
-	VADDPD  -64(AX)(SI*1), Z3, Z3
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, -128(AX)(SI*1)
-	VMOVUPS Z3, -64(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows4x64
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Z0
+	VADDPD     (AX), Z0, Z0
+	VMOVUPS    64(CX), Z1
+	VADDPD     64(AX), Z1, Z1
+	VMOVUPS    -128(CX)(SI*1), Z2
+	VADDPD     -128(AX)(SI*1), Z2, Z2
+	VMOVUPS    -64(CX)(SI*1), Z3
+	VADDPD     -64(AX)(SI*1), Z3, Z3
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, -128(AX)(SI*1)
+	VMOVUPS    Z3, -64(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows4x64
 	VZEROUPPER
 	RET
 
@@ -4571,15 +4785,17 @@ TEXT ·scaledSumInt32AVX512<>(SB), NOSPLIT, $0-64
 	JA           after_rows1x4
 
 rows1x4:
-	VMOVSS  (CX), X0
-	VPMULLD X12, X0, X0
-	VMOVSS  (AX), X14
-	VPADDD  X14, X0, X0
-	VMOVSS  X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x4
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSS     (CX), X0
+	VPMULLD    X12, X0, X0
+	VMOVSS     (AX), X14
+	VPADDD     X14, X0, X0
+	VMOVSS     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x4
 	VZEROUPPER
 	RET
 
@@ -4588,15 +4804,17 @@ after_rows1x4:
 	JA   after_rows1x8
 
 rows1x8:
-	VMOVSD  (CX), X0
-	VPMULLD X12, X0, X0
-	VMOVSD  (AX), X14
-	VPADDD  X14, X0, X0
-	VMOVSD  X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VPMULLD    X12, X0, X0
+	VMOVSD     (AX), X14
+	VPADDD     X14, X0, X0
+	VMOVSD     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x8
 	VZEROUPPER
 	RET
 
@@ -4605,20 +4823,22 @@ after_rows1x8:
 	JA   after_rows2x8
 
 rows2x8:
-	VMOVSD  (CX), X0
-	VPMULLD X12, X0, X0
-	VMOVSD  (AX), X14
-	VPADDD  X14, X0, X0
-	VMOVSD  -8(CX)(SI*1), X1
-	VPMULLD X12, X1, X1
-	VMOVSD  -8(AX)(SI*1), X14
-	VPADDD  X14, X1, X1
-	VMOVSD  X0, (AX)
-	VMOVSD  X1, -8(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VPMULLD    X12, X0, X0
+	VMOVSD     (AX), X14
+	VPADDD     X14, X0, X0
+	VMOVSD     -8(CX)(SI*1), X1
+	VPMULLD    X12, X1, X1
+	VMOVSD     -8(AX)(SI*1), X14
+	VPADDD     X14, X1, X1
+	VMOVSD     X0, (AX)
+	VMOVSD     X1, -8(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x8
 	VZEROUPPER
 	RET
 
@@ -4627,14 +4847,16 @@ after_rows2x8:
 	JA   after_rows1x16
 
 rows1x16:
-	VMOVUPS (CX), X0
-	VPMULLD X12, X0, X0
-	VPADDD  (AX), X0, X0
-	VMOVUPS X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VPMULLD    X12, X0, X0
+	VPADDD     (AX), X0, X0
+	VMOVUPS    X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x16
 	VZEROUPPER
 	RET
 
@@ -4643,18 +4865,20 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	VMOVUPS (CX), X0
-	VPMULLD X12, X0, X0
-	VPADDD  (AX), X0, X0
-	VMOVUPS -16(CX)(SI*1), X1
-	VPMULLD X12, X1, X1
-	VPADDD  -16(AX)(SI*1), X1, X1
-	VMOVUPS X0, (AX)
-	VMOVUPS X1, -16(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VPMULLD    X12, X0, X0
+	VPADDD     (AX), X0, X0
+	VMOVUPS    -16(CX)(SI*1), X1
+	VPMULLD    X12, X1, X1
+	VPADDD     -16(AX)(SI*1), X1, X1
+	VMOVUPS    X0, (AX)
+	VMOVUPS    X1, -16(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x16
 	VZEROUPPER
 	RET
 
@@ -4663,18 +4887,20 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	VMOVUPS (CX), Y0
-	VPMULLD Y12, Y0, Y0
-	VPADDD  (AX), Y0, Y0
-	VMOVUPS -32(CX)(SI*1), Y1
-	VPMULLD Y12, Y1, Y1
-	VPADDD  -32(AX)(SI*1), Y1, Y1
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VPMULLD    Y12, Y0, Y0
+	VPADDD     (AX), Y0, Y0
+	VMOVUPS    -32(CX)(SI*1), Y1
+	VPMULLD    Y12, Y1, Y1
+	VPADDD     -32(AX)(SI*1), Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x32
 	VZEROUPPER
 	RET
 
@@ -4683,43 +4909,47 @@ after_rows2x32:
 	JA   after_rows2x64
 
 rows2x64:
-	VMOVUPS (CX), Z0
-	VPMULLD Z12, Z0, Z0
-	VPADDD  (AX), Z0, Z0
-	VMOVUPS -64(CX)(SI*1), Z1
-	VPMULLD Z12, Z1, Z1
-	VPADDD  -64(AX)(SI*1), Z1, Z1
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, -64(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x64
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Z0
+	VPMULLD    Z12, Z0, Z0
+	VPADDD     (AX), Z0, Z0
+	VMOVUPS    -64(CX)(SI*1), Z1
+	VPMULLD    Z12, Z1, Z1
+	VPADDD     -64(AX)(SI*1), Z1, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, -64(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x64
 	VZEROUPPER
 	RET
 
 after_rows2x64:
 rows4x64:
-	VMOVUPS (CX), Z0
-	VPMULLD Z12, Z0, Z0
-	VPADDD  (AX), Z0, Z0
-	VMOVUPS 64(CX), Z1
-	VPMULLD Z12, Z1, Z1
-	VPADDD  64(AX), Z1, Z1
-	VMOVUPS -128(CX)(SI*1), Z2
-	VPMULLD Z12, Z2, Z2
-	VPADDD  -128(AX)(SI*1), Z2, Z2
-	VMOVUPS -64(CX)(SI*1), Z3
-	VPMULLD Z12, Z3, Z3
-	VPADDD  -64(AX)(SI*1), Z3, Z3
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, -128(AX)(SI*1)
-	VMOVUPS Z3, -64(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows4x64
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Z0
+	VPMULLD    Z12, Z0, Z0
+	VPADDD     (AX), Z0, Z0
+	VMOVUPS    64(CX), Z1
+	VPMULLD    Z12, Z1, Z1
+	VPADDD     64(AX), Z1, Z1
+	VMOVUPS    -128(CX)(SI*1), Z2
+	VPMULLD    Z12, Z2, Z2
+	VPADDD     -128(AX)(SI*1), Z2, Z2
+	VMOVUPS    -64(CX)(SI*1), Z3
+	VPMULLD    Z12, Z3, Z3
+	VPADDD     -64(AX)(SI*1), Z3, Z3
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, -128(AX)(SI*1)
+	VMOVUPS    Z3, -64(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows4x64
 	VZEROUPPER
 	RET
 
@@ -4882,15 +5112,17 @@ TEXT ·scaledSumInt64AVX512<>(SB), NOSPLIT, $0-64
 	JA           after_rows1x8
 
 rows1x8:
-	VMOVSD  (CX), X0
-	VPMULLQ X12, X0, X0
-	VMOVSD  (AX), X14
-	VPADDQ  X14, X0, X0
-	VMOVSD  X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VPMULLQ    X12, X0, X0
+	VMOVSD     (AX), X14
+	VPADDQ     X14, X0, X0
+	VMOVSD     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x8
 	VZEROUPPER
 	RET
 
@@ -4899,14 +5131,16 @@ after_rows1x8:
 	JA   after_rows1x16
 
 rows1x16:
-	VMOVUPS (CX), X0
-	VPMULLQ X12, X0, X0
-	VPADDQ  (AX), X0, X0
-	VMOVUPS X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VPMULLQ    X12, X0, X0
+	VPADDQ     (AX), X0, X0
+	VMOVUPS    X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x16
 	VZEROUPPER
 	RET
 
@@ -4915,18 +5149,20 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	VMOVUPS (CX), X0
-	VPMULLQ X12, X0, X0
-	VPADDQ  (AX), X0, X0
-	VMOVUPS -16(CX)(SI*1), X1
-	VPMULLQ X12, X1, X1
-	VPADDQ  -16(AX)(SI*1), X1, X1
-	VMOVUPS X0, (AX)
-	VMOVUPS X1, -16(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VPMULLQ    X12, X0, X0
+	VPADDQ     (AX), X0, X0
+	VMOVUPS    -16(CX)(SI*1), X1
+	VPMULLQ    X12, X1, X1
+	VPADDQ     -16(AX)(SI*1), X1, X1
+	VMOVUPS    X0, (AX)
+	VMOVUPS    X1, -16(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x16
 	VZEROUPPER
 	RET
 
@@ -4935,18 +5171,20 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	VMOVUPS (CX), Y0
-	VPMULLQ Y12, Y0, Y0
-	VPADDQ  (AX), Y0, Y0
-	VMOVUPS -32(CX)(SI*1), Y1
-	VPMULLQ Y12, Y1, Y1
-	VPADDQ  -32(AX)(SI*1), Y1, Y1
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VPMULLQ    Y12, Y0, Y0
+	VPADDQ     (AX), Y0, Y0
+	VMOVUPS    -32(CX)(SI*1), Y1
+	VPMULLQ    Y12, Y1, Y1
+	VPADDQ     -32(AX)(SI*1), Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x32
 	VZEROUPPER
 	RET
 
@@ -4955,43 +5193,47 @@ after_rows2x32:
 	JA   after_rows2x64
 
 rows2x64:
-	VMOVUPS (CX), Z0
-	VPMULLQ Z12, Z0, Z0
-	VPADDQ  (AX), Z0, Z0
-	VMOVUPS -64(CX)(SI*1), Z1
-	VPMULLQ Z12, Z1, Z1
-	VPADDQ  -64(AX)(SI*1), Z1, Z1
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, -64(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x64
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Z0
+	VPMULLQ    Z12, Z0, Z0
+	VPADDQ     (AX), Z0, Z0
+	VMOVUPS    -64(CX)(SI*1), Z1
+	VPMULLQ    Z12, Z1, Z1
+	VPADDQ     -64(AX)(SI*1), Z1, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, -64(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x64
 	VZEROUPPER
 	RET
 
 after_rows2x64:
 rows4x64:
-	VMOVUPS (CX), Z0
-	VPMULLQ Z12, Z0, Z0
-	VPADDQ  (AX), Z0, Z0
-	VMOVUPS 64(CX), Z1
-	VPMULLQ Z12, Z1, Z1
-	VPADDQ  64(AX), Z1, Z1
-	VMOVUPS -128(CX)(SI*1), Z2
-	VPMULLQ Z12, Z2, Z2
-	VPADDQ  -128(AX)(SI*1), Z2, Z2
-	VMOVUPS -64(CX)(SI*1), Z3
-	VPMULLQ Z12, Z3, Z3
-	VPADDQ  -64(AX)(SI*1), Z3, Z3
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, -128(AX)(SI*1)
-	VMOVUPS Z3, -64(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows4x64
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Z0
+	VPMULLQ    Z12, Z0, Z0
+	VPADDQ     (AX), Z0, Z0
+	VMOVUPS    64(CX), Z1
+	VPMULLQ    Z12, Z1, Z1
+	VPADDQ     64(AX), Z1, Z1
+	VMOVUPS    -128(CX)(SI*1), Z2
+	VPMULLQ    Z12, Z2, Z2
+	VPADDQ     -128(AX)(SI*1), Z2, Z2
+	VMOVUPS    -64(CX)(SI*1), Z3
+	VPMULLQ    Z12, Z3, Z3
+	VPADDQ     -64(AX)(SI*1), Z3, Z3
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, -128(AX)(SI*1)
+	VMOVUPS    Z3, -64(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows4x64
 	VZEROUPPER
 	RET
 
@@ -5154,15 +5396,17 @@ TEXT ·scaledSumFloat32AVX512<>(SB), NOSPLIT, $0-64
 	JA           after_rows1x4
 
 rows1x4:
-	VMOVSS (CX), X0
-	VMULPS X12, X0, X0
-	VMOVSS (AX), X14
-	VADDPS X14, X0, X0
-	VMOVSS X0, (AX)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows1x4
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSS     (CX), X0
+	VMULPS     X12, X0, X0
+	VMOVSS     (AX), X14
+	VADDPS     X14, X0, X0
+	VMOVSS     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x4
 	VZEROUPPER
 	RET
 
@@ -5171,15 +5415,17 @@ after_rows1x4:
 	JA   after_rows1x8
 
 rows1x8:
-	VMOVSD (CX), X0
-	VMULPS X12, X0, X0
-	VMOVSD (AX), X14
-	VADDPS X14, X0, X0
-	VMOVSD X0, (AX)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows1x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VMULPS     X12, X0, X0
+	VMOVSD     (AX), X14
+	VADDPS     X14, X0, X0
+	VMOVSD     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x8
 	VZEROUPPER
 	RET
 
@@ -5188,20 +5434,22 @@ after_rows1x8:
 	JA   after_rows2x8
 
 rows2x8:
-	VMOVSD (CX), X0
-	VMULPS X12, X0, X0
-	VMOVSD (AX), X14
-	VADDPS X14, X0, X0
-	VMOVSD -8(CX)(SI*1), X1
-	VMULPS X12, X1, X1
-	VMOVSD -8(AX)(SI*1), X14
-	VADDPS X14, X1, X1
-	VMOVSD X0, (AX)
-	VMOVSD X1, -8(AX)(SI*1)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows2x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VMULPS     X12, X0, X0
+	VMOVSD     (AX), X14
+	VADDPS     X14, X0, X0
+	VMOVSD     -8(CX)(SI*1), X1
+	VMULPS     X12, X1, X1
+	VMOVSD     -8(AX)(SI*1), X14
+	VADDPS     X14, X1, X1
+	VMOVSD     X0, (AX)
+	VMOVSD     X1, -8(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x8
 	VZEROUPPER
 	RET
 
@@ -5210,14 +5458,16 @@ after_rows2x8:
 	JA   after_rows1x16
 
 rows1x16:
-	VMOVUPS (CX), X0
-	VMULPS  X12, X0, X0
-	VADDPS  (AX), X0, X0
-	VMOVUPS X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VMULPS     X12, X0, X0
+	VADDPS     (AX), X0, X0
+	VMOVUPS    X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x16
 	VZEROUPPER
 	RET
 
@@ -5226,18 +5476,20 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	VMOVUPS (CX), X0
-	VMULPS  X12, X0, X0
-	VADDPS  (AX), X0, X0
-	VMOVUPS -16(CX)(SI*1), X1
-	VMULPS  X12, X1, X1
-	VADDPS  -16(AX)(SI*1), X1, X1
-	VMOVUPS X0, (AX)
-	VMOVUPS X1, -16(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VMULPS     X12, X0, X0
+	VADDPS     (AX), X0, X0
+	VMOVUPS    -16(CX)(SI*1), X1
+	VMULPS     X12, X1, X1
+	VADDPS     -16(AX)(SI*1), X1, X1
+	VMOVUPS    X0, (AX)
+	VMOVUPS    X1, -16(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x16
 	VZEROUPPER
 	RET
 
@@ -5246,18 +5498,20 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	VMOVUPS (CX), Y0
-	VMULPS  Y12, Y0, Y0
-	VADDPS  (AX), Y0, Y0
-	VMOVUPS -32(CX)(SI*1), Y1
-	VMULPS  Y12, Y1, Y1
-	VADDPS  -32(AX)(SI*1), Y1, Y1
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VMULPS     Y12, Y0, Y0
+	VADDPS     (AX), Y0, Y0
+	VMOVUPS    -32(CX)(SI*1), Y1
+	VMULPS     Y12, Y1, Y1
+	VADDPS     -32(AX)(SI*1), Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x32
 	VZEROUPPER
 	RET
 
@@ -5266,43 +5520,47 @@ after_rows2x32:
 	JA   after_rows2x64
 
 rows2x64:
-	VMOVUPS (CX), Z0
-	VMULPS  Z12, Z0, Z0
-	VADDPS  (AX), Z0, Z0
-	VMOVUPS -64(CX)(SI*1), Z1
-	VMULPS  Z12, Z1, Z1
-	VADDPS  -64(AX)(SI*1), Z1, Z1
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, -64(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x64
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Z0
+	VMULPS     Z12, Z0, Z0
+	VADDPS     (AX), Z0, Z0
+	VMOVUPS    -64(CX)(SI*1), Z1
+	VMULPS     Z12, Z1, Z1
+	VADDPS     -64(AX)(SI*1), Z1, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, -64(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x64
 	VZEROUPPER
 	RET
 
 after_rows2x64:
 rows4x64:
-	VMOVUPS (CX), Z0
-	VMULPS  Z12, Z0, Z0
-	VADDPS  (AX), Z0, Z0
-	VMOVUPS 64(CX), Z1
-	VMULPS  Z12, Z1, Z1
-	VADDPS  64(AX), Z1, Z1
-	VMOVUPS -128(CX)(SI*1), Z2
-	VMULPS  Z12, Z2, Z2
-	VADDPS  -128(AX)(SI*1), Z2, Z2
-	VMOVUPS -64(CX)(SI*1), Z3
-	VMULPS  Z12, Z3, Z3
-	VADDPS  -64(AX)(SI*1), Z3, Z3
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, -128(AX)(SI*1)
-	VMOVUPS Z3, -64(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows4x64
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Z0
+	VMULPS     Z12, Z0, Z0
+	VADDPS     (AX), Z0, Z0
+	VMOVUPS    64(CX), Z1
+	VMULPS     Z12, Z1, Z1
+	VADDPS     64(AX), Z1, Z1
+	VMOVUPS    -128(CX)(SI*1), Z2
+	VMULPS     Z12, Z2, Z2
+	VADDPS     -128(AX)(SI*1), Z2, Z2
+	VMOVUPS    -64(CX)(SI*1), Z3
+	VMULPS     Z12, Z3, Z3
+	VADDPS     -64(AX)(SI*1), Z3, Z3
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, -128(AX)(SI*1)
+	VMOVUPS    Z3, -64(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows4x64
 	VZEROUPPER
 	RET
 
@@ -5465,15 +5723,17 @@ TEXT ·scaledSumFloat64AVX512<>(SB), NOSPLIT, $0-64
 	JA           after_rows1x8
 
 rows1x8:
-	VMOVSD (CX), X0
-	VMULPD X12, X0, X0
-	VMOVSD (AX), X14
-	VADDPD X14, X0, X0
-	VMOVSD X0, (AX)
-	ADDQ   DX, AX
-	ADDQ   BX, CX
-	DECQ   DI
-	JNZ    rows1x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VMULPD     X12, X0, X0
+	VMOVSD     (AX), X14
+	VADDPD     X14, X0, X0
+	VMOVSD     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x8
 	VZEROUPPER
 	RET
 
@@ -5482,14 +5742,16 @@ after_rows1x8:
 	JA   after_rows1x16
 
 rows1x16:
-	VMOVUPS (CX), X0
-	VMULPD  X12, X0, X0
-	VADDPD  (AX), X0, X0
-	VMOVUPS X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VMULPD     X12, X0, X0
+	VADDPD     (AX), X0, X0
+	VMOVUPS    X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x16
 	VZEROUPPER
 	RET
 
@@ -5498,18 +5760,20 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	VMOVUPS (CX), X0
-	VMULPD  X12, X0, X0
-	VADDPD  (AX), X0, X0
-	VMOVUPS -16(CX)(SI*1), X1
-	VMULPD  X12, X1, X1
-	VADDPD  -16(AX)(SI*1), X1, X1
-	VMOVUPS X0, (AX)
-	VMOVUPS X1, -16(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VMULPD     X12, X0, X0
+	VADDPD     (AX), X0, X0
+	VMOVUPS    -16(CX)(SI*1), X1
+	VMULPD     X12, X1, X1
+	VADDPD     -16(AX)(SI*1), X1, X1
+	VMOVUPS    X0, (AX)
+	VMOVUPS    X1, -16(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x16
 	VZEROUPPER
 	RET
 
@@ -5518,18 +5782,20 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	VMOVUPS (CX), Y0
-	VMULPD  Y12, Y0, Y0
-	VADDPD  (AX), Y0, Y0
-	VMOVUPS -32(CX)(SI*1), Y1
-	VMULPD  Y12, Y1, Y1
-	VADDPD  -32(AX)(SI*1), Y1, Y1
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VMULPD     Y12, Y0, Y0
+	VADDPD     (AX), Y0, Y0
+	VMOVUPS    -32(CX)(SI*1), Y1
+	VMULPD     Y12, Y1, Y1
+	VADDPD     -32(AX)(SI*1), Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x32
 	VZEROUPPER
 	RET
 
@@ -5538,43 +5804,47 @@ after_rows2x32:
 	JA   after_rows2x64
 
 rows2x64:
-	VMOVUPS (CX), Z0
-	VMULPD  Z12, Z0, Z0
-	VADDPD  (AX), Z0, Z0
-	VMOVUPS -64(CX)(SI*1), Z1
-	VMULPD  Z12, Z1, Z1
-	VADDPD  -64(AX)(SI*1), Z1, Z1
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, -64(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x64
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Z0
+	VMULPD     Z12, Z0, Z0
+	VADDPD     (AX), Z0, Z0
+	VMOVUPS    -64(CX)(SI*1), Z1
+	VMULPD     Z12, Z1, Z1
+	VADDPD     -64(AX)(SI*1), Z1, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, -64(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x64
 	VZEROUPPER
 	RET
 
 after_rows2x64:
 rows4x64:
-	VMOVUPS (CX), Z0
-	VMULPD  Z12, Z0, Z0
-	VADDPD  (AX), Z0, Z0
-	VMOVUPS 64(CX), Z1
-	VMULPD  Z12, Z1, Z1
-	VADDPD  64(AX), Z1, Z1
-	VMOVUPS -128(CX)(SI*1), Z2
-	VMULPD  Z12, Z2, Z2
-	VADDPD  -128(AX)(SI*1), Z2, Z2
-	VMOVUPS -64(CX)(SI*1), Z3
-	VMULPD  Z12, Z3, Z3
-	VADDPD  -64(AX)(SI*1), Z3, Z3
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, -128(AX)(SI*1)
-	VMOVUPS Z3, -64(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows4x64
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Z0
+	VMULPD     Z12, Z0, Z0
+	VADDPD     (AX), Z0, Z0
+	VMOVUPS    64(CX), Z1
+	VMULPD     Z12, Z1, Z1
+	VADDPD     64(AX), Z1, Z1
+	VMOVUPS    -128(CX)(SI*1), Z2
+	VMULPD     Z12, Z2, Z2
+	VADDPD     -128(AX)(SI*1), Z2, Z2
+	VMOVUPS    -64(CX)(SI*1), Z3
+	VMULPD     Z12, Z3, Z3
+	VADDPD     -64(AX)(SI*1), Z3, Z3
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, -128(AX)(SI*1)
+	VMOVUPS    Z3, -64(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows4x64
 	VZEROUPPER
 	RET
 
@@ -5742,18 +6012,20 @@ TEXT ·scaledSumComplex64AVX512<>(SB), NOSPLIT, $0-64
 	JA           after_rows1x8
 
 rows1x8:
-	VMOVSD    (CX), X0
-	VPERMILPS $0xb1, X0, X14
-	VMULPS    X12, X0, X0
-	VMULPS    X13, X14, X14
-	VADDPS    X14, X0, X0
-	VMOVSD    (AX), X14
-	VADDPS    X14, X0, X0
-	VMOVSD    X0, (AX)
-	ADDQ      DX, AX
-	ADDQ      BX, CX
-	DECQ      DI
-	JNZ       rows1x8
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVSD     (CX), X0
+	VPERMILPS  $0xb1, X0, X14
+	VMULPS     X12, X0, X0
+	VMULPS     X13, X14, X14
+	VADDPS     X14, X0, X0
+	VMOVSD     (AX), X14
+	VADDPS     X14, X0, X0
+	VMOVSD     X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x8
 	VZEROUPPER
 	RET
 
@@ -5762,17 +6034,19 @@ after_rows1x8:
 	JA   after_rows1x16
 
 rows1x16:
-	VMOVUPS   (CX), X0
-	VPERMILPS $0xb1, X0, X14
-	VMULPS    X12, X0, X0
-	VMULPS    X13, X14, X14
-	VADDPS    X14, X0, X0
-	VADDPS    (AX), X0, X0
-	VMOVUPS   X0, (AX)
-	ADDQ      DX, AX
-	ADDQ      BX, CX
-	DECQ      DI
-	JNZ       rows1x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VPERMILPS  $0xb1, X0, X14
+	VMULPS     X12, X0, X0
+	VMULPS     X13, X14, X14
+	VADDPS     X14, X0, X0
+	VADDPS     (AX), X0, X0
+	VMOVUPS    X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x16
 	VZEROUPPER
 	RET
 
@@ -5781,24 +6055,26 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	VMOVUPS   (CX), X0
-	VPERMILPS $0xb1, X0, X14
-	VMULPS    X12, X0, X0
-	VMULPS    X13, X14, X14
-	VADDPS    X14, X0, X0
-	VADDPS    (AX), X0, X0
-	VMOVUPS   -16(CX)(SI*1), X1
-	VPERMILPS $0xb1, X1, X14
-	VMULPS    X12, X1, X1
-	VMULPS    X13, X14, X14
-	VADDPS    X14, X1, X1
-	VADDPS    -16(AX)(SI*1), X1, X1
-	VMOVUPS   X0, (AX)
-	VMOVUPS   X1, -16(AX)(SI*1)
-	ADDQ      DX, AX
-	ADDQ      BX, CX
-	DECQ      DI
-	JNZ       rows2x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VPERMILPS  $0xb1, X0, X14
+	VMULPS     X12, X0, X0
+	VMULPS     X13, X14, X14
+	VADDPS     X14, X0, X0
+	VADDPS     (AX), X0, X0
+	VMOVUPS    -16(CX)(SI*1), X1
+	VPERMILPS  $0xb1, X1, X14
+	VMULPS     X12, X1, X1
+	VMULPS     X13, X14, X14
+	VADDPS     X14, X1, X1
+	VADDPS     -16(AX)(SI*1), X1, X1
+	VMOVUPS    X0, (AX)
+	VMOVUPS    X1, -16(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x16
 	VZEROUPPER
 	RET
 
@@ -5807,24 +6083,26 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	VMOVUPS   (CX), Y0
-	VPERMILPS $0xb1, Y0, Y14
-	VMULPS    Y12, Y0, Y0
-	VMULPS    Y13, Y14, Y14
-	VADDPS    Y14, Y0, Y0
-	VADDPS    (AX), Y0, Y0
-	VMOVUPS   -32(CX)(SI*1), Y1
-	VPERMILPS $0xb1, Y1, Y14
-	VMULPS    Y12, Y1, Y1
-	VMULPS    Y13, Y14, Y14
-	VADDPS    Y14, Y1, Y1
-	VADDPS    -32(AX)(SI*1), Y1, Y1
-	VMOVUPS   Y0, (AX)
-	VMOVUPS   Y1, -32(AX)(SI*1)
-	ADDQ      DX, AX
-	ADDQ      BX, CX
-	DECQ      DI
-	JNZ       rows2x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VPERMILPS  $0xb1, Y0, Y14
+	VMULPS     Y12, Y0, Y0
+	VMULPS     Y13, Y14, Y14
+	VADDPS     Y14, Y0, Y0
+	VADDPS     (AX), Y0, Y0
+	VMOVUPS    -32(CX)(SI*1), Y1
+	VPERMILPS  $0xb1, Y1, Y14
+	VMULPS     Y12, Y1, Y1
+	VMULPS     Y13, Y14, Y14
+	VADDPS     Y14, Y1, Y1
+	VADDPS     -32(AX)(SI*1), Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x32
 	VZEROUPPER
 	RET
 
@@ -5833,61 +6111,65 @@ after_rows2x32:
 	JA   after_rows2x64
 
 rows2x64:
-	VMOVUPS   (CX), Z0
-	VPERMILPS $0xb1, Z0, Z14
-	VMULPS    Z12, Z0, Z0
-	VMULPS    Z13, Z14, Z14
-	VADDPS    Z14, Z0, Z0
-	VADDPS    (AX), Z0, Z0
-	VMOVUPS   -64(CX)(SI*1), Z1
-	VPERMILPS $0xb1, Z1, Z14
-	VMULPS    Z12, Z1, Z1
-	VMULPS    Z13, Z14, Z14
-	VADDPS    Z14, Z1, Z1
-	VADDPS    -64(AX)(SI*1), Z1, Z1
-	VMOVUPS   Z0, (AX)
-	VMOVUPS   Z1, -64(AX)(SI*1)
-	ADDQ      DX, AX
-	ADDQ      BX, CX
-	DECQ      DI
-	JNZ       rows2x64
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Z0
+	VPERMILPS  $0xb1, Z0, Z14
+	VMULPS     Z12, Z0, Z0
+	VMULPS     Z13, Z14, Z14
+	VADDPS     Z14, Z0, Z0
+	VADDPS     (AX), Z0, Z0
+	VMOVUPS    -64(CX)(SI*1), Z1
+	VPERMILPS  $0xb1, Z1, Z14
+	VMULPS     Z12, Z1, Z1
+	VMULPS     Z13, Z14, Z14
+	VADDPS     Z14, Z1, Z1
+	VADDPS     -64(AX)(SI*1), Z1, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, -64(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x64
 	VZEROUPPER
 	RET
 
 after_rows2x64:
 rows4x64:
-	VMOVUPS   (CX), Z0
-	VPERMILPS $0xb1, Z0, Z14
-	VMULPS    Z12, Z0, Z0
-	VMULPS    Z13, Z14, Z14
-	VADDPS    Z14, Z0, Z0
-	VADDPS    (AX), Z0, Z0
-	VMOVUPS   64(CX), Z1
-	VPERMILPS $0xb1, Z1, Z14
-	VMULPS    Z12, Z1, Z1
-	VMULPS    Z13, Z14, Z14
-	VADDPS    Z14, Z1, Z1
-	VADDPS    64(AX), Z1, Z1
-	VMOVUPS   -128(CX)(SI*1), Z2
-	VPERMILPS $0xb1, Z2, Z14
-	VMULPS    Z12, Z2, Z2
-	VMULPS    Z13, Z14, Z14
-	VADDPS    Z14, Z2, Z2
-	VADDPS    -128(AX)(SI*1), Z2, Z2
-	VMOVUPS   -64(CX)(SI*1), Z3
-	VPERMILPS $0xb1, Z3, Z14
-	VMULPS    Z12, Z3, Z3
-	VMULPS    Z13, Z14, Z14
-	VADDPS    Z14, Z3, Z3
-	VADDPS    -64(AX)(SI*1), Z3, Z3
-	VMOVUPS   Z0, (AX)
-	VMOVUPS   Z1, 64(AX)
-	VMOVUPS   Z2, -128(AX)(SI*1)
-	VMOVUPS   Z3, -64(AX)(SI*1)
-	ADDQ      DX, AX
-	ADDQ      BX, CX
-	DECQ      DI
-	JNZ       rows4x64
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Z0
+	VPERMILPS  $0xb1, Z0, Z14
+	VMULPS     Z12, Z0, Z0
+	VMULPS     Z13, Z14, Z14
+	VADDPS     Z14, Z0, Z0
+	VADDPS     (AX), Z0, Z0
+	VMOVUPS    64(CX), Z1
+	VPERMILPS  $0xb1, Z1, Z14
+	VMULPS     Z12, Z1, Z1
+	VMULPS     Z13, Z14, Z14
+	VADDPS     Z14, Z1, Z1
+	VADDPS     64(AX), Z1, Z1
+	VMOVUPS    -128(CX)(SI*1), Z2
+	VPERMILPS  $0xb1, Z2, Z14
+	VMULPS     Z12, Z2, Z2
+	VMULPS     Z13, Z14, Z14
+	VADDPS     Z14, Z2, Z2
+	VADDPS     -128(AX)(SI*1), Z2, Z2
+	VMOVUPS    -64(CX)(SI*1), Z3
+	VPERMILPS  $0xb1, Z3, Z14
+	VMULPS     Z12, Z3, Z3
+	VMULPS     Z13, Z14, Z14
+	VADDPS     Z14, Z3, Z3
+	VADDPS     -64(AX)(SI*1), Z3, Z3
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, -128(AX)(SI*1)
+	VMOVUPS    Z3, -64(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows4x64
 	VZEROUPPER
 	RET
 
@@ -6097,17 +6379,19 @@ TEXT ·scaledSumComplex128AVX512<>(SB), NOSPLIT, $0-64
 	JA           after_rows1x16
 
 rows1x16:
-	VMOVUPS (CX), X0
-	VPSHUFD $0x4e, X0, X14
-	VMULPD  X12, X0, X0
-	VMULPD  X13, X14, X14
-	VADDPD  X14, X0, X0
-	VADDPD  (AX), X0, X0
-	VMOVUPS X0, (AX)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows1x16
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), X0
+	VPSHUFD    $0x4e, X0, X14
+	VMULPD     X12, X0, X0
+	VMULPD     X13, X14, X14
+	VADDPD     X14, X0, X0
+	VADDPD     (AX), X0, X0
+	VMOVUPS    X0, (AX)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows1x16
 	VZEROUPPER
 	RET
 
@@ -6116,24 +6400,26 @@ after_rows1x16:
 	JA   after_rows2x32
 
 rows2x32:
-	VMOVUPS (CX), Y0
-	VPSHUFD $0x4e, Y0, Y14
-	VMULPD  Y12, Y0, Y0
-	VMULPD  Y13, Y14, Y14
-	VADDPD  Y14, Y0, Y0
-	VADDPD  (AX), Y0, Y0
-	VMOVUPS -32(CX)(SI*1), Y1
-	VPSHUFD $0x4e, Y1, Y14
-	VMULPD  Y12, Y1, Y1
-	VMULPD  Y13, Y14, Y14
-	VADDPD  Y14, Y1, Y1
-	VADDPD  -32(AX)(SI*1), Y1, Y1
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, -32(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x32
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Y0
+	VPSHUFD    $0x4e, Y0, Y14
+	VMULPD     Y12, Y0, Y0
+	VMULPD     Y13, Y14, Y14
+	VADDPD     Y14, Y0, Y0
+	VADDPD     (AX), Y0, Y0
+	VMOVUPS    -32(CX)(SI*1), Y1
+	VPSHUFD    $0x4e, Y1, Y14
+	VMULPD     Y12, Y1, Y1
+	VMULPD     Y13, Y14, Y14
+	VADDPD     Y14, Y1, Y1
+	VADDPD     -32(AX)(SI*1), Y1, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, -32(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x32
 	VZEROUPPER
 	RET
 
@@ -6142,61 +6428,65 @@ after_rows2x32:
 	JA   after_rows2x64
 
 rows2x64:
-	VMOVUPS (CX), Z0
-	VPSHUFD $0x4e, Z0, Z14
-	VMULPD  Z12, Z0, Z0
-	VMULPD  Z13, Z14, Z14
-	VADDPD  Z14, Z0, Z0
-	VADDPD  (AX), Z0, Z0
-	VMOVUPS -64(CX)(SI*1), Z1
-	VPSHUFD $0x4e, Z1, Z14
-	VMULPD  Z12, Z1, Z1
-	VMULPD  Z13, Z14, Z14
-	VADDPD  Z14, Z1, Z1
-	VADDPD  -64(AX)(SI*1), Z1, Z1
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, -64(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows2x64
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Z0
+	VPSHUFD    $0x4e, Z0, Z14
+	VMULPD     Z12, Z0, Z0
+	VMULPD     Z13, Z14, Z14
+	VADDPD     Z14, Z0, Z0
+	VADDPD     (AX), Z0, Z0
+	VMOVUPS    -64(CX)(SI*1), Z1
+	VPSHUFD    $0x4e, Z1, Z14
+	VMULPD     Z12, Z1, Z1
+	VMULPD     Z13, Z14, Z14
+	VADDPD     Z14, Z1, Z1
+	VADDPD     -64(AX)(SI*1), Z1, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, -64(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows2x64
 	VZEROUPPER
 	RET
 
 after_rows2x64:
 rows4x64:
-	VMOVUPS (CX), Z0
-	VPSHUFD $0x4e, Z0, Z14
-	VMULPD  Z12, Z0, Z0
-	VMULPD  Z13, Z14, Z14
-	VADDPD  Z14, Z0, Z0
-	VADDPD  (AX), Z0, Z0
-	VMOVUPS 64(CX), Z1
-	VPSHUFD $0x4e, Z1, Z14
-	VMULPD  Z12, Z1, Z1
-	VMULPD  Z13, Z14, Z14
-	VADDPD  Z14, Z1, Z1
-	VADDPD  64(AX), Z1, Z1
-	VMOVUPS -128(CX)(SI*1), Z2
-	VPSHUFD $0x4e, Z2, Z14
-	VMULPD  Z12, Z2, Z2
-	VMULPD  Z13, Z14, Z14
-	VADDPD  Z14, Z2, Z2
-	VADDPD  -128(AX)(SI*1), Z2, Z2
-	VMOVUPS -64(CX)(SI*1), Z3
-	VPSHUFD $0x4e, Z3, Z14
-	VMULPD  Z12, Z3, Z3
-	VMULPD  Z13, Z14, Z14
-	VADDPD  Z14, Z3, Z3
-	VADDPD  -64(AX)(SI*1), Z3, Z3
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, -128(AX)(SI*1)
-	VMOVUPS Z3, -64(AX)(SI*1)
-	ADDQ    DX, AX
-	ADDQ    BX, CX
-	DECQ    DI
-	JNZ     rows4x64
+	PREFETCHT0 (AX)(DX*4)
+	PREFETCHT0 (CX)(BX*4)
+	VMOVUPS    (CX), Z0
+	VPSHUFD    $0x4e, Z0, Z14
+	VMULPD     Z12, Z0, Z0
+	VMULPD     Z13, Z14, Z14
+	VADDPD     Z14, Z0, Z0
+	VADDPD     (AX), Z0, Z0
+	VMOVUPS    64(CX), Z1
+	VPSHUFD    $0x4e, Z1, Z14
+	VMULPD     Z12, Z1, Z1
+	VMULPD     Z13, Z14, Z14
+	VADDPD     Z14, Z1, Z1
+	VADDPD     64(AX), Z1, Z1
+	VMOVUPS    -128(CX)(SI*1), Z2
+	VPSHUFD    $0x4e, Z2, Z14
+	VMULPD     Z12, Z2, Z2
+	VMULPD     Z13, Z14, Z14
+	VADDPD     Z14, Z2, Z2
+	VADDPD     -128(AX)(SI*1), Z2, Z2
+	VMOVUPS    -64(CX)(SI*1), Z3
+	VPSHUFD    $0x4e, Z3, Z14
+	VMULPD     Z12, Z3, Z3
+	VMULPD     Z13, Z14, Z14
+	VADDPD     Z14, Z3, Z3
+	VADDPD     -64(AX)(SI*1), Z3, Z3
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, -128(AX)(SI*1)
+	VMOVUPS    Z3, -64(AX)(SI*1)
+	ADDQ       DX, AX
+	ADDQ       BX, CX
+	DECQ       DI
+	JNZ        rows4x64
 	VZEROUPPER
 	RET
 

@@ -37,6 +37,13 @@ func KindOf[T Element]() Kind {
 	return Int8 + size/2 - size/8
 }
 
+// IsComplex reports whether T is a complex type, or on 32-bit machines may be. It folds to a
+// constant.
+func IsComplex[T Element]() bool {
+	var v T
+	return unsafe.Alignof(v) != unsafe.Sizeof(v)
+}
+
 // Bytes returns the memory of s.
 func Bytes[T Element](s []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(s[0])))

@@ -32,10 +32,7 @@ func (c *Cursor) load() {
 	p := c.plan
 	switch last := len(p.loops) - 1; {
 	case p.runs != nil:
-		if c.next == len(p.runs) {
-			c.nextTurn(p.loops)
-			c.next = 0
-		}
+		c.wrapList()
 		run := p.runs[c.next]
 		c.next++
 		c.block = Block{c.origin + run.Offset, run.Bytes, 1, 0}
@@ -44,6 +41,14 @@ func (c *Cursor) load() {
 	default:
 		c.nextTurn(p.loops[:last])
 		c.block = Block{c.origin, p.run, p.loops[last].Count, p.loops[last].Stride}
+	}
+}
+
+// wrapList begins the next turn of an irregular plan if its list is used up.
+func (c *Cursor) wrapList() {
+	if c.next == len(c.plan.runs) {
+		c.nextTurn(c.plan.loops)
+		c.next = 0
 	}
 }
 

@@ -25,8 +25,8 @@ type Run struct{ Offset, Bytes int }
 type Plan struct {
 	loops     []Loop // outermost first, each of two or more turns
 	runs      []Run  // what the loops enclose; if nil, one run of length run
-	run       int
-	offset    int // added to every position
+	run       int    // for a list, the length of all its runs, or 0 if they differ
+	offset    int    // added to every position
 	size      int
 	low, high int // the bytes touched lie in [low, high)
 	lower     int // MPI's lower bound and extent, which place repeats
@@ -88,15 +88,21 @@ func Irregular(kind kernel.Kind, runs []Run) Plan {
 	if len(runs) == 0 {
 		return Plan{kind: kind}
 	}
-	p := Plan{kind: kind, runs: runs, low: Limit, high: -Limit}
+	size, low, high, differences := 0, Limit, -Limit, 0
 	for _, r := range runs {
-		if r.Bytes <= 0 || r.Bytes > Limit-p.size || !inLimit(r.Offset) {
+		// Each term is in [0, 2*Limit) if it is sound, and no sum overflows before that fails.
+		if size += r.Bytes; uint((r.Bytes-1)|size|(r.Offset+Limit)) >= 2*Limit {
 			return Defective(TooLarge, r.Bytes)
 		}
-		p.size += r.Bytes
-		p.low, p.high = min(p.low, r.Offset), max(p.high, r.Offset+r.Bytes)
+		low, high, differences = min(low, r.Offset), max(high, r.Offset+r.Bytes), differences|(r.Bytes^runs[0].Bytes)
 	}
-	p.lower, p.extent = p.low, p.high-p.low
+	if size > Limit || high > Limit {
+		return Defective(TooLarge, size)
+	}
+	p := Plan{kind: kind, runs: runs, size: size, low: low, high: high, lower: low, extent: high - low}
+	if differences == 0 {
+		p.run = runs[0].Bytes
+	}
 	if len(runs) == 1 {
 		p.runs, p.offset, p.run = nil, p.low, p.size
 	}
@@ -137,6 +143,14 @@ func Product(count, n int) (int, bool) {
 	return count * n, high == 0 && low <= Limit
 }
 
+// Scale returns a stride of elements in bytes, or else one that every plan refuses to step by.
+func Scale(stride, elementSize int) int {
+	if bytes, ok := Product(elementSize, stride); ok {
+		return bytes
+	}
+	return Limit + 1
+}
+
 func inLimit(n int) bool { return -Limit <= n && n <= Limit }
 
 // Kind returns the kind of the elements.
@@ -159,6 +173,15 @@ func (p *Plan) Fits(base, n int) bool {
 // Nest returns the parts of a regular plan; ok is false for an irregular one.
 func (p *Plan) Nest() (offset, run int, loops []Loop, ok bool) {
 	return p.offset, p.run, p.loops, p.runs == nil
+}
+
+// List returns the parts of an irregular plan with no loops: its runs, what to add to their offsets,
+// and their common length or 0. For any other plan it returns no runs.
+func (p *Plan) List() (runs []Run, offset, length int) {
+	if len(p.loops) > 0 {
+		return nil, 0, 0
+	}
+	return p.runs, p.offset, p.run
 }
 
 // Listed returns how many runs an irregular plan has with its loops unrolled, and 0 for a
@@ -191,4 +214,3 @@ func (p *Plan) Clone() Plan {
 	clone.runs = append(clone.runs, p.runs...)
 	return clone
 }
-

@@ -67,6 +67,7 @@ type Peer struct {
 const (
 	unconfirmed = 1 << iota
 	jobFailed
+	observed
 )
 
 // New returns an endpoint. It serves nobody until Start.
@@ -99,6 +100,17 @@ func (p *Peer) Rank() int { return p.rank }
 // taken effect. Then a fence has nothing to do, and a direct access may go ahead.
 func (p *Peer) Settled() bool { return p.gate.Load() == 0 }
 
+// Pending reports whether something sent to the peer may not have taken effect yet.
+func (p *Peer) Pending() bool { return p.gate.Load()&unconfirmed != 0 }
+
+// Observe makes every peer unsettled for good, so that no operation takes a fast path past the
+// place where it is profiled.
+func (e *Endpoint) Observe() {
+	for i := range e.peers {
+		e.peers[i].gate.Or(observed)
+	}
+}
+
 // Stream returns the stream to the peer, which connects when it is first used.
 func (p *Peer) Stream() *Stream {
 	if s := p.stream.Load(); s != nil {
@@ -110,7 +122,7 @@ func (p *Peer) Stream() *Stream {
 
 // Fence completes every operation issued to the peer.
 func (p *Peer) Fence() error {
-	if s := p.stream.Load(); s != nil && !p.Settled() {
+	if s := p.stream.Load(); s != nil && p.Pending() {
 		return s.fence()
 	}
 	return p.endpoint.waiter().Err()

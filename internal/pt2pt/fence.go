@@ -35,7 +35,7 @@ func (s *Stream) unsettleLocked() {
 }
 
 func (s *Stream) shutGateLocked() {
-	if s.peer.gate.Load()&unconfirmed == 0 {
+	if !s.peer.Pending() {
 		s.peer.gate.Or(unconfirmed)
 	}
 	if e := s.peer.endpoint; !s.listed.Load() {
@@ -61,7 +61,7 @@ func (e *Endpoint) listUnsettled(streams []*Stream) []*Stream {
 	e.unsettled = slices.DeleteFunc(e.unsettled, func(s *Stream) bool {
 		// The reverse of the order in shutGateLocked, so that one of the two sees the other.
 		s.listed.Store(false)
-		if s.peer.Settled() {
+		if !s.peer.Pending() {
 			return true
 		}
 		s.listed.Store(true)

@@ -20,15 +20,19 @@ func (a *Access) header(v verb) header { return header{verb: v, key: a.Key, upda
 // describe writes the head of a request for as much of the target as one may address, at most
 // limit bytes, and returns how many that is. The caller holds sending.
 func (s *Stream) describe(h header, base int, target *plan.Plan, rest *plan.Cursor, limit int) int {
-	before := rest.Left()
-	if offset, run, loops, regular := target.Nest(); regular && target.Size() <= limit {
-		s.request(h, &layout{offset: base + offset, run: run, loops: loops})
-		rest.Finish()
-	} else {
+	if runs, _, _ := target.List(); target.Size() > limit || len(runs) > maxRuns || len(runs) < target.Listed() {
 		s.runs = rest.AppendRuns(s.runs[:0], maxRuns, limit)
-		s.request(h, &layout{runs: s.runs})
+		target, base = new(plan.Irregular(target.Kind(), s.runs)), 0
+	} else {
+		rest.Finish()
 	}
-	return before - rest.Left()
+	if offset, run, loops, regular := target.Nest(); regular {
+		appendRequest(&s.out, h, &layout{offset: base + offset, run: run, loops: loops})
+	} else {
+		appendListRequest(&s.out, h, base, target)
+	}
+	s.number()
+	return target.Size()
 }
 
 // Transfer applies an access between a target layout and local memory. A read is complete when it

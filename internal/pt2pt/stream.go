@@ -164,12 +164,16 @@ func (s *Stream) write(step func() (done bool, err error)) error {
 	})
 }
 
-// request writes the head of a request and returns its number. The caller holds sending.
-func (s *Stream) request(h header, l *layout) uint64 {
+// request writes the head of a request. The caller holds sending.
+func (s *Stream) request(h header, l *layout) {
 	appendRequest(&s.out, h, l)
+	s.number()
+}
+
+// number counts the request just written.
+func (s *Stream) number() {
 	s.peer.endpoint.requests.Add(1)
 	s.issued++
-	return s.issued
 }
 
 // payload writes the next n bytes of data. The caller holds sending.

@@ -2,6 +2,7 @@ package pt2pt
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/go-pgas/pgas/internal/fault"
@@ -40,7 +41,7 @@ type form uint8
 
 const (
 	formLoops   form = iota // entries of count and stride, around one run
-	formOffsets             // entries of offset; all runs have one length
+	formOffsets             // entries of a uint32 to add to the header's offset; all runs have one length
 	formRuns                // entries of offset and length
 )
 
@@ -110,7 +111,7 @@ func getInt(b []byte) int    { return int(wire.Uint64(b)) }
 
 func (h *header) tableBytes() int {
 	if h.form == formOffsets {
-		return 8 * h.entries
+		return 4 * h.entries
 	}
 	return 16 * h.entries
 }
@@ -123,53 +124,67 @@ type layout struct {
 	runs        []plan.Run
 }
 
-// appendRequest writes h, completed with the layout, and the layout's table.
+// appendRequest writes h, completed with a regular layout, and the layout's table.
 func appendRequest(out *outlet, h header, l *layout) {
 	h.offset, h.length, h.entries = l.offset, l.run, len(l.loops)
-	if len(l.runs) > 0 {
-		h.form, h.length, h.entries = formOffsets, l.runs[0].Bytes, len(l.runs)
-		if slices.ContainsFunc(l.runs, func(r plan.Run) bool { return r.Bytes != h.length }) {
-			h.form = formRuns
-		}
-	}
-	b := out.extend(headerBytes + h.tableBytes())
-	h.encode(b)
-	table := b[headerBytes:]
+	table := h.appendTo(out)
 	for i, loop := range l.loops {
 		putInt(table[16*i:], loop.Count)
 		putInt(table[16*i+8:], loop.Stride)
 	}
-	for i, run := range l.runs {
-		if h.form == formOffsets {
-			putInt(table[8*i:], run.Offset)
-		} else {
-			putInt(table[16*i:], run.Offset)
-			putInt(table[16*i+8:], run.Bytes)
+}
+
+// appendListRequest is appendRequest for a plan that is a list, placed at base.
+func appendListRequest(out *outlet, h header, base int, list *plan.Plan) {
+	runs, offset, length := list.List()
+	low, high := list.Bounds()
+	if h.entries = len(runs); length > 0 && high-low <= math.MaxUint32 {
+		h.form, h.offset, h.length = formOffsets, base+low, length
+		table := h.appendTo(out)
+		for i, run := range runs {
+			wire.PutUint32(table[4*i:4*i+4], uint32(run.Offset+offset-low))
 		}
+		return
 	}
+	h.form = formRuns
+	table := h.appendTo(out)
+	for i, run := range runs {
+		putInt(table[16*i:], base+offset+run.Offset)
+		putInt(table[16*i+8:], run.Bytes)
+	}
+}
+
+// appendTo writes h, and returns the room for its table.
+func (h *header) appendTo(out *outlet) (table []byte) {
+	b := out.extend(headerBytes + h.tableBytes())
+	h.encode(b)
+	return b[headerBytes:]
 }
 
 // decode reads a request's table into l, reusing its lists, and returns its plan.
 func (l *layout) decode(h *header, table []byte) (plan.Plan, error) {
 	var p plan.Plan
 	lengths := h.length
-	if h.form == formLoops {
+	switch h.form {
+	case formLoops:
 		l.loops = l.loops[:0]
 		for i := range h.entries {
 			l.loops = append(l.loops, plan.Loop{Count: getInt(table[16*i:]), Stride: getInt(table[16*i+8:])})
 		}
 		p = plan.Regular(h.update.Kind, h.offset, h.length, l.loops)
-	} else {
-		l.runs = slices.Grow(l.runs[:0], h.entries)[:h.entries]
-		for i := range l.runs {
-			if h.form == formOffsets {
-				l.runs[i] = plan.Run{Offset: getInt(table[8*i:]), Bytes: h.length}
-			} else {
-				l.runs[i] = plan.Run{Offset: getInt(table[16*i:]), Bytes: getInt(table[16*i+8:])}
-				lengths |= l.runs[i].Bytes
-			}
+	case formOffsets:
+		runs, offset, length := l.room(h.entries), h.offset, h.length
+		for i := range runs {
+			runs[i] = plan.Run{Offset: offset + int(wire.Uint32(table[4*i:4*i+4])), Bytes: length}
 		}
-		p = plan.Irregular(h.update.Kind, l.runs)
+		p = plan.Irregular(h.update.Kind, runs)
+	default:
+		runs := l.room(h.entries)
+		for i := range runs {
+			runs[i] = plan.Run{Offset: getInt(table[16*i:]), Bytes: getInt(table[16*i+8:])}
+			lengths |= runs[i].Bytes
+		}
+		p = plan.Irregular(h.update.Kind, runs)
 	}
 	if err := p.Err(); err != nil {
 		return p, fault.Protocol.Errorf("%v", err)
@@ -178,6 +193,11 @@ func (l *layout) decode(h *header, table []byte) (plan.Plan, error) {
 		return p, fault.Protocol.Errorf("a run is not a whole number of %v elements", h.update.Kind)
 	}
 	return p, nil
+}
+
+func (l *layout) room(runs int) []plan.Run {
+	l.runs = slices.Grow(l.runs[:0], runs)[:runs]
+	return l.runs
 }
 
 func appendText(out *outlet, err error) {

@@ -25,7 +25,9 @@ type Lock struct {
 }
 
 // At returns the lock for an address of the owner.
-func (l *Locks) At(address uintptr) *Lock { return &l[address/StripeBytes%stripeCount] }
+func (l *Locks) At(address uintptr) *Lock { return &l[stripeOf(address)] }
+
+func stripeOf(address uintptr) uint8 { return uint8(address / StripeBytes % stripeCount) }
 
 // Locker is a rank in its role of taking locks.
 type Locker struct {
@@ -52,9 +54,6 @@ func (l *Lock) Release() { kernel.StoreRelease(&l.holder, 0) }
 
 // Hold is at most one lock, kept from one small update to the next.
 type Hold struct{ lock *Lock }
-
-// Is reports whether l is the lock held.
-func (h *Hold) Is(l *Lock) bool { return h.lock == l }
 
 // Move releases the lock held, and acquires l.
 func (h *Hold) Move(l *Lock, by *Locker) error {

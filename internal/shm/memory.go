@@ -68,6 +68,13 @@ func (m *Memory) Stream(by *Locker, u kernel.Update, at *plan.Cursor, packed, ol
 		return nil
 	}
 	for done := 0; done < len(packed); {
+		if old == nil && adds(u.Op) {
+			origin, runs := at.WholeRuns(len(packed) - done)
+			n, err := m.addRuns(by, u, origin, runs, packed[done:])
+			if done += n; done == len(packed) || err != nil {
+				return err
+			}
+		}
 		block := at.Take(len(packed) - done)
 		if err := m.Apply(by, u, packed, old, block.Packed(done)); err != nil {
 			return err
