@@ -10,7 +10,7 @@ import (
 // FetchAndOp combines value into one element of a rank, and returns what was there
 // (MPI_Fetch_and_op).
 func (w *Window[T]) FetchAndOp(op Op, value T, rank, offset int) (old T, err error) {
-	pin := w.home.Guard.Enter()
+	pin := w.home.Guard.EnterAs(guard.Caller())
 	if t := w.ready(rank); t != nil && (op == Sum || op == Replace || op == NoOp) {
 		if there := kernel.Cast[T](t.Bytes); uint(offset) < uint(len(there)) {
 			if lock := t.LockAt(offset * kernel.SizeOf[T]()); lock.Try(w.locker) {
@@ -41,7 +41,7 @@ func (w *Window[T]) fetchInFull(pin guard.Pin, op Op, value T, rank, offset int)
 // CompareAndSwap stores replacement in one element of a rank if that has the same bits as
 // expected, and returns what was there (MPI_Compare_and_swap).
 func (w *Window[T]) CompareAndSwap(expected, replacement T, rank, offset int) (old T, err error) {
-	pin := w.home.Guard.Enter()
+	pin := w.home.Guard.EnterAs(guard.Caller())
 	if t := w.ready(rank); t != nil && uint(offset) < uint(len(t.Bytes)/kernel.SizeOf[T]()) {
 		err = t.CompareAndSwap(w.locker, offset*kernel.SizeOf[T](), kernel.BytesOf(&expected), kernel.BytesOf(&replacement), kernel.BytesOf(&old))
 	} else {

@@ -32,6 +32,8 @@ func (w *window) setLockedAll(locked bool) error {
 	switch {
 	case w.home.Guard.Closed():
 		return fault.Freed
+	case w.alwaysOpen:
+		return fault.Epoch.Errorf("the window is always open")
 	case w.lockedAll && locked:
 		return fault.Epoch.Errorf("all ranks are locked already")
 	case !w.lockedAll && !locked:

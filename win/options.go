@@ -12,17 +12,18 @@ import (
 type Option func(*config)
 
 type config struct {
-	call    comm.Call
-	engines settings.Engines
-	traits
-}
-
-// traits are the options that last as long as the window.
-type traits struct {
+	call        comm.Call
 	name        string
+	engines     settings.Engines
 	atomic      bool
 	synchronous bool
+	alwaysOpen  bool
 }
+
+// AlwaysOpen makes a window that is for ever in the epoch of [Window.LockAll], as ARMCI's are. It
+// has no state of synchronisation, so it is cheaper to make, and it refuses every call that would
+// begin or end an epoch. All ranks give the same choice.
+func AlwaysOpen() Option { return func(c *config) { c.alwaysOpen = true } }
 
 // Name names the window in errors (MPI_Win_set_name).
 func Name(name string) Option { return func(c *config) { c.name = name } }

@@ -9,9 +9,7 @@ import (
 	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/job"
 	"github.com/go-pgas/pgas/internal/kernel"
-	"github.com/go-pgas/pgas/internal/plan"
 	"github.com/go-pgas/pgas/internal/pt2pt"
-	"github.com/go-pgas/pgas/internal/settings"
 	"github.com/go-pgas/pgas/internal/shm"
 )
 
@@ -25,7 +23,7 @@ type window struct {
 	locker  *shm.Locker
 	home    job.Exposure
 	group   *job.Group
-	traits
+	config
 	epoch
 	flushes atomic.Int64
 }
@@ -38,64 +36,6 @@ type target struct {
 	remote     bool        // reached by pt2pt
 	size       int
 	key        uint64
-}
-
-// Allocate makes a window with n zeroed elements on the calling rank (MPI_Win_allocate). It is
-// collective; n may differ from rank to rank, and be zero.
-func Allocate[T Element](c *comm.Comm, n int, options ...Option) (*Window[T], error) {
-	cfg := configure(c, "win.Allocate", kernel.KindOf[T](), options)
-	size, ok := plan.Product(max(n, 0), kernel.SizeOf[T]())
-	if n < 0 {
-		cfg.call.Err = cmp.Or(cfg.call.Err, fault.Argument.Errorf("a length of %d is negative", n))
-	} else if !ok {
-		cfg.call.Err = cmp.Or(cfg.call.Err, fault.NoMemory.Errorf("%d elements of %v are past the limit of 2^60 bytes", n, kernel.KindOf[T]()))
-	}
-	w := new(Window[T])
-	if err := w.expose(c, cfg, job.Offer{Size: size}); err != nil {
-		return nil, err
-	}
-	return w, nil
-}
-
-func configure(c *comm.Comm, call string, kind kernel.Kind, options []Option) *config {
-	cfg := &config{call: comm.Call{Name: call, Detail: kind.String()}, engines: (*job.Group)(c).Owner().Settings.Engines}
-	for _, option := range options {
-		option(cfg)
-	}
-	if cfg.engines != settings.AllEngines {
-		cfg.call.Detail += ", engines " + cfg.engines.String()
-	}
-	return cfg
-}
-
-// expose opens the offered memory and picks an engine for each target.
-func (w *window) expose(c *comm.Comm, cfg *config, offer job.Offer) error {
-	w.group, w.traits = (*job.Group)(c), cfg.traits
-	rank := w.group.Owner()
-	w.locker, w.targets = &rank.Locker, make([]target, c.Size())
-	offer.Fallible = offer.Fallible || cfg.engines&settings.Pt2pt == 0 && offer.Existing != nil
-	return w.group.Expose(cfg.call, &w.home, offer, func(member int, s job.Share) error {
-		t := &w.targets[member]
-		t.Memory, t.size, t.key, t.peer = s.Memory, s.Size, s.Key, rank.Endpoint.Peer(w.group.Members()[member])
-		switch {
-		case member == w.group.Me() || s.Mapped && cfg.engines&settings.Shm != 0:
-		case cfg.engines&settings.Pt2pt != 0:
-			t.Memory, t.remote = shm.Memory{}, true
-		default:
-			return fault.Engine.Errorf("rank %d from rank %d: shm: %s; pt2pt: not among the engines chosen", member, w.group.Me(), whyNotShm(s, cfg.engines))
-		}
-		return nil
-	})
-}
-
-func whyNotShm(s job.Share, engines settings.Engines) string {
-	switch {
-	case engines&settings.Shm == 0:
-		return "not among the engines chosen"
-	case s.Locks == nil:
-		return "it is on another host"
-	}
-	return "its memory is not shared"
 }
 
 // As views a window's memory as elements of another type. The two are one window.

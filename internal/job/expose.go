@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/go-pgas/pgas/internal/fault"
@@ -29,8 +28,12 @@ type Exposure struct {
 	// Serial counts the group's exposures, and so is the same on all members.
 	Serial int
 
-	key   uint64
-	piece slab.Piece
+	// Annex, if set, is withdrawn along with this one. Its offer says that it is an annex.
+	Annex *Exposure
+
+	key     uint64
+	piece   slab.Piece
+	borrows bool // Memory is in a piece that someone else owns
 }
 
 // Offer is the memory that a member brings to a window.
@@ -39,6 +42,7 @@ type Offer struct {
 	Existing []byte // unless this is not nil
 	// Fallible must be set, on all members, if taking a share can fail on only some.
 	Fallible bool
+	Annex    bool // the memory serves another exposure, and does not count as a window
 }
 
 // Share is how this rank reaches one member's memory.
@@ -62,51 +66,6 @@ const (
 	offerFields
 )
 
-// exposures is the table by which requests find their memory.
-type exposures struct {
-	mu    sync.Mutex
-	last  uint64
-	byKey map[uint64]*Exposure
-}
-
-func (t *exposures) add(x *Exposure) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.byKey == nil {
-		t.byKey = map[uint64]*Exposure{}
-	}
-	t.last++
-	x.key, t.byKey[t.last] = t.last, x
-}
-
-func (t *exposures) remove(x *Exposure) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	delete(t.byKey, x.key)
-}
-
-func (t *exposures) guards() (guards []*guard.Guard) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, x := range t.byKey {
-		guards = append(guards, &x.Guard)
-	}
-	return guards
-}
-
-func (r engineView) Resolve(key uint64, low, high int) (*shm.Memory, int, error) {
-	r.exposures.mu.Lock()
-	x := r.exposures.byKey[key]
-	r.exposures.mu.Unlock()
-	switch {
-	case x == nil:
-		return nil, 0, fault.Freed.Errorf("rank %d has no such window", r.id)
-	case x.Resolve != nil:
-		return x.Resolve(low, high)
-	}
-	return &x.Memory, 0, nil
-}
-
 // Expose opens memory to the group and hands each member's share to take. It is collective.
 func (g *Group) Expose(call Call, x *Exposure, offer Offer, take func(member int, s Share) error) error {
 	r := g.rank
@@ -123,7 +82,7 @@ func (g *Group) Expose(call Call, x *Exposure, offer Offer, take func(member int
 			err = g.tryExpose(call, x, offer, take)
 		}
 	}
-	if err == nil {
+	if err == nil && !offer.Annex {
 		g.windows.Add(1)
 		g.serial++
 		x.Serial = g.serial
@@ -178,7 +137,10 @@ func (g *Group) prepare(x *Exposure, offer Offer, record *[offerFields]int) (ind
 	r, bytes, available := g.rank, offer.Existing, 0
 	region, index, offset, inSlab := slab.Region{}, -1, 0, false
 	if bytes != nil {
-		region, index, offset, inSlab = r.allocator.Find(bytes)
+		if region, index, offset, inSlab = r.allocator.Find(bytes); inSlab {
+			x.borrows = true
+			r.exposures.borrow(kernel.Address(bytes))
+		}
 	} else if x.piece, available, err = r.reserve(offer.Size); err != nil {
 		return -1, err
 	} else {
@@ -235,49 +197,4 @@ func (g *Group) reach(x *Exposure, member int, take func(member int, s Share) er
 		}
 	}
 	return take(member, s)
-}
-
-// Withdraw ends exposures: it refuses new operations, completes the others on all members, and
-// only then frees the memory. It is collective. If it fails and the job goes on, nothing changes.
-func (g *Group) Withdraw(call Call, all ...*Exposure) error {
-	r := g.rank
-	defer r.guard.Leave(r.guard.Enter())
-	if err := r.Waiter.Err(); err != nil {
-		return fault.In(call.Name, err)
-	}
-	sig, refused := signature{pattern: "free", bytes: len(all)}, 0
-	for _, x := range all {
-		if call.Err == nil && !x.Guard.Refuse() {
-			call.Err = fault.Freed
-		}
-		if call.Err != nil {
-			break
-		}
-		sig.argument = sig.argument*1_000_003 + x.Serial
-		if refused++; x.Lent.Load() > 0 {
-			call.Err = fault.Argument.Errorf("its local data is still lent to a callback or loop")
-		} else {
-			x.Guard.Drain()
-		}
-	}
-	call.Err = cmp.Or(call.Err, r.Endpoint.FenceAll())
-	if err := g.agree(&call, sig); err != nil {
-		for _, x := range all[:refused] {
-			x.Guard.Readmit()
-		}
-		return err
-	}
-	g.windows.Add(-int64(len(all)))
-	var err error
-	for _, x := range all {
-		err = cmp.Or(err, r.retire(x))
-	}
-	return fault.In(call.Name, err)
-}
-
-func (r *Rank) retire(x *Exposure) error {
-	r.exposures.remove(x)
-	piece := x.piece
-	x.piece = slab.Piece{}
-	return classify(r.allocator.Free(piece))
 }

@@ -54,21 +54,35 @@ func shortage(wanted, available int) error {
 // Alloc returns zeroed memory that the rank's neighbours can reach once it is exposed.
 func (r *Rank) Alloc(size int) (piece slab.Piece, err error) {
 	err = r.guarded(func() error {
-		var available int
-		if piece, available, err = r.reserve(size); err != nil {
-			return err
+		if piece, err = r.tryAlloc(size); errors.Is(err, fault.NoMemory) { // the memory kept may be enough
+			if err = classify(r.allocator.Trim()); err == nil {
+				piece, err = r.tryAlloc(size)
+			}
 		}
-		if piece.Uncommitted > available {
-			err = shortage(piece.Uncommitted, available)
-		} else if err = classify(r.allocator.Commit(piece)); err == nil {
-			return nil
-		}
-		return errors.Join(err, r.allocator.Free(piece))
+		return err
 	})
 	return piece, err
 }
 
-// Release frees what Alloc returned.
+func (r *Rank) tryAlloc(size int) (slab.Piece, error) {
+	piece, available, err := r.reserve(size)
+	switch {
+	case err != nil || piece.Uncommitted == 0:
+		return piece, err
+	case piece.Uncommitted > available:
+		err = shortage(piece.Uncommitted, available)
+	default:
+		if err = classify(r.allocator.Commit(piece)); err == nil {
+			return piece, nil
+		}
+	}
+	return slab.Piece{}, errors.Join(err, r.allocator.Free(piece))
+}
+
+// Release frees what Alloc returned, unless a window uses it.
 func (r *Rank) Release(piece slab.Piece) error {
+	if r.exposures.inUse(piece.Bytes) {
+		return fault.Argument.Errorf("a window still uses the memory")
+	}
 	return r.guarded(func() error { return classify(r.allocator.Free(piece)) })
 }
