@@ -9,7 +9,6 @@ import (
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/kernel"
-	"github.com/go-pgas/pgas/internal/plan"
 	"github.com/go-pgas/pgas/win"
 )
 
@@ -27,77 +26,85 @@ type Array[T Number] struct {
 	label   string // tells the array from the group's others, alike on all ranks
 	broken  error  // why a temporary or patch could not be made
 	isPatch bool
+
+	exchange *ghostExchange[T] // made by the first update of the ghosts
 }
 
-// New makes a zeroed array, spread over the ranks of the runtime's group (NGA_Create). It is
+// New makes a zeroed array, spread over the ranks of the runtime's group (NGA_Create). Without
+// options each rank gets one block, on the grid that leaves the least surface between blocks. It is
 // collective.
 func New[T Number](rt *armci.Runtime, shape []int, options ...Option) (*Array[T], error) {
+	if rt == nil {
+		return nil, fault.In("ga.New", fault.Argument.Errorf("the runtime is nil"))
+	}
 	var cfg config
 	for _, option := range options {
-		option(&cfg)
+		cfg = option(cfg)
 	}
-	call := comm.Call{Name: "ga.New", Detail: describe(kernel.KindOf[T](), shape, &cfg), Err: cfg.check(shape)}
-	a := &Array[T]{rt: rt, name: cfg.name, dist: &distribution{}}
+	made := new(struct { // in one allocation
+		array         Array[T]
+		dist          distribution
+		shape, origin [MaxDims]int
+	})
+	a, dims := &made.array, copy(made.shape[:], shape)
+	a.rt, a.name, a.dist = rt, cfg.name, &made.dist
+	a.shape, a.origin = made.shape[:dims:dims], made.origin[:dims:dims]
+	call := comm.Call{Name: "ga.New", Detail: cfg.spell(kernel.KindOf[T](), shape), Err: cfg.check(shape)}
 	if call.Err == nil {
-		grid := chooseGrid(shape, cfg.chunk, rt.Size())
-		a.dist = regular(shape, grid[:], rt.Rank())
-		both := append(make([]int, len(shape), 2*len(shape)), shape...)
-		a.origin, a.shape = slices.Clip(both[:len(shape)]), both[len(shape):]
+		call.Err = a.dist.lay(shape, &cfg, rt.Comm())
 	}
-	var err error
-	if a.memory, err = armci.Malloc[T](rt, a.dist.local, win.For(call)); err != nil {
+	return a.allocate(call)
+}
+
+// Duplicate makes a zeroed array with the same name and layout, ghosts included (GA_Duplicate). That
+// of a patch has the patch's shape and owners. It is collective.
+func (a *Array[T]) Duplicate() (*Array[T], error) {
+	call := comm.Call{Name: "ga.Duplicate", Detail: a.label, Err: a.usable()}
+	if a.rt == nil {
+		return nil, fault.In(call.Name, call.Err)
+	}
+	twin := &Array[T]{shape: a.shape, origin: a.origin, dist: a.dist, rt: a.rt, name: a.name}
+	if call.Err != nil {
+		twin.dist = new(distribution)
+	} else if a.isPatch {
+		twin.origin, twin.dist = make([]int, len(a.shape)), a.dist.clip(a.origin, a.shape, a.rt.Comm())
+	}
+	return twin.allocate(call)
+}
+
+// allocate gives an array its memory and its label, as the collective part of call.
+func (a *Array[T]) allocate(call comm.Call) (_ *Array[T], err error) {
+	if a.memory, err = armci.Malloc[T](a.rt, a.dist.local, win.For(call)); err != nil {
 		return nil, err
 	}
-	a.label = "array " + strconv.Itoa(a.memory.Window().Serial())
-	if a.name != "" {
-		a.label += " " + strconv.Quote(a.name)
-	}
+	label := strconv.AppendInt(append(make([]byte, 0, 64), "array "...), int64(a.memory.Window().Serial()), 10)
+	a.label = string(spellName(label, a.name))
 	return a, nil
-}
-
-// describe spells the arguments of New on which the ranks must agree.
-func describe(kind kernel.Kind, shape []int, cfg *config) string {
-	text := append(make([]byte, 0, 64), kind.String()...)
-	for axis, length := range shape {
-		text = strconv.AppendInt(append(text, " x"[min(axis, 1)]), int64(length), 10)
-	}
-	if cfg.name != "" {
-		text = strconv.AppendQuote(append(text, ' '), cfg.name)
-	}
-	if cfg.chunk != nil {
-		text = append(append(text, ", chunk "...), fault.Ints(cfg.chunk)...)
-	}
-	return string(text)
-}
-
-func (cfg *config) check(shape []int) error {
-	if len(shape) < 1 || len(shape) > MaxDims {
-		return fault.Argument.Errorf("%d dimensions: an array has 1 to %d", len(shape), MaxDims)
-	}
-	if cfg.chunk != nil && len(cfg.chunk) != len(shape) {
-		return fault.Argument.Errorf("chunk %s for shape %s: each axis needs a length", fault.Ints(cfg.chunk), fault.Ints(shape))
-	}
-	for n, axis, ok := 1, 0, true; axis < len(shape); axis++ {
-		if shape[axis] < 0 {
-			return fault.Argument.Errorf("shape %s has a negative length", fault.Ints(shape))
-		}
-		if n, ok = plan.Product(max(shape[axis], 1), n); !ok {
-			return fault.NoMemory.Errorf("shape %s is past the limit of 2^60 elements", fault.Ints(shape))
-		}
-	}
-	return nil
 }
 
 // Destroy completes all operations on the array and frees it (GA_Destroy). It is collective. Later
 // calls return [comm.ErrFreed].
 func (a *Array[T]) Destroy() error {
-	if err := a.usable(); err != nil {
-		return a.failed("Destroy", err)
+	call := comm.Call{Name: "ga.Destroy", Detail: a.label, Err: a.usable()}
+	if call.Err == nil && a.isPatch {
+		call.Err = fault.Argument.Errorf("a patch is only a view")
 	}
-	if a.isPatch {
-		return a.failed("Destroy", fault.Argument.Errorf("a patch is only a view"))
+	switch {
+	case a.rt == nil:
+		return fault.In(call.Name, call.Err)
+	case call.Err != nil:
+		call.Err = a.named(call.Err)
+		return a.rt.FreeAll(call) // so that the other ranks hear of it
 	}
-	return a.rt.FreeAll(comm.Call{Name: "ga.Destroy", Detail: a.label}, a.memory)
+	return a.rt.FreeAll(call, a.memory)
+}
+
+// Err returns why the array cannot be used, or nil if it can (GA_Check_handle).
+func (a *Array[T]) Err() error {
+	if a == nil {
+		return fault.Freed.Errorf("the array is nil")
+	}
+	return a.named(a.usable())
 }
 
 // Shape returns the array's length on each axis (NGA_Inquire).
@@ -123,6 +130,14 @@ func (a *Array[T]) usable() error {
 	return nil
 }
 
+// named names the array in err, unless that is nil.
+func (a *Array[T]) named(err error) error {
+	if a.label == "" {
+		return err
+	}
+	return fault.In(a.label, err)
+}
+
 // failed names the call and the array in err, unless that is nil.
 func (a *Array[T]) failed(call string, err error) error {
 	switch {
@@ -141,7 +156,7 @@ func (a *Array[T]) collective(call comm.Call, work func() error) error {
 		return fault.In(call.Name, a.usable())
 	}
 	if call.Detail = a.label + call.Detail; call.Err == nil {
-		call.Err = a.usable()
+		call.Err = a.Err()
 	}
 	if err := a.rt.Agree(call); err != nil {
 		return err

@@ -21,6 +21,18 @@ type distribution struct {
 	homes []home // by block, in row-major order
 	mine  []int  // the caller's blocks
 	local int    // elements of storage on the calling rank
+
+	mirrored bool // the homes are those of the caller's host
+	replica  bool // and that is not rank 0's
+	halo     *halo
+
+	// room saves a small distribution from allocating.
+	room struct {
+		axes  [2]axis
+		spans [4]span
+		homes [4]home
+		mine  [1]int
+	}
 }
 
 type axis struct {
@@ -67,28 +79,16 @@ func (d *distribution) spansOf(block int) (spans [MaxDims]span) {
 	return spans
 }
 
-// regular cuts each axis into grid[axis] nearly equal spans, and gives block n to rank n.
-func regular(shape, grid []int, me int) *distribution {
-	d := &distribution{axes: make([]axis, len(shape))}
-	blocks := 1
-	for axis, length := range shape {
-		spans := make([]span, min(grid[axis], length))
-		for n, lo := 0, 0; n < len(spans); n++ {
-			size := (length - lo) / (len(spans) - n)
-			spans[n], lo = span{lo: lo, hi: lo + size, shift: -lo, pitch: size}, lo+size
-		}
-		d.axes[axis], blocks = newAxis(spans), blocks*len(spans)
-	}
-	d.homes = make([]home, blocks)
+// eachBlock calls visit with every block in order, and the number of its span on each axis.
+func (d *distribution) eachBlock(visit func(block int, at [MaxDims]int)) {
+	var at [MaxDims]int
 	for block := range d.homes {
-		d.homes[block].rank = block
-	}
-	if me < blocks {
-		spans := d.spansOf(me)
-		d.mine, d.local = []int{me}, 1
-		for _, s := range spans[:len(shape)] {
-			d.local *= s.pitch
+		visit(block, at)
+		for axis := len(d.axes) - 1; axis >= 0; axis-- {
+			if at[axis]++; at[axis] < len(d.axes[axis].spans) {
+				break
+			}
+			at[axis] = 0
 		}
 	}
-	return d
 }

@@ -1,6 +1,10 @@
 package ga
 
 import (
+	"errors"
+	"fmt"
+	"iter"
+
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/internal/kernel"
 	"github.com/go-pgas/pgas/strided"
@@ -10,25 +14,46 @@ import (
 // nothing (NGA_Access and NGA_Release_update). A rank with no data gets no call. Neither argument
 // may be kept after use returns. It is not collective, and does not synchronise.
 func (a *Array[T]) Access(use func(box Box, data strided.Block[T]) error) error {
-	if err := a.usable(); err != nil {
-		return a.failed("Access", err)
+	return a.lend("Access", &[MaxDims]int{}, use)
+}
+
+// Local is [Array.Access] as an iterator. It yields nothing if [Array.Err] is not nil.
+func (a *Array[T]) Local() iter.Seq2[Box, strided.Block[T]] {
+	return func(yield func(Box, strided.Block[T]) bool) {
+		_ = a.Access(func(box Box, data strided.Block[T]) error { // its only error is that of Err
+			if !yield(box, data) {
+				return errors.New("the loop has ended")
+			}
+			return nil
+		})
 	}
+}
+
+// lend is Access with a margin of ghosts around each block's data.
+func (a *Array[T]) lend(call string, margin *[MaxDims]int, use func(Box, strided.Block[T]) error) error {
+	if err := a.usable(); err != nil {
+		return a.failed(call, err)
+	}
+	if len(a.dist.mine) == 0 {
+		return nil
+	}
+	dims := len(a.shape)
+	ints := make([]int, 4*dims)
+	lo, hi, shape, strides := ints[:dims:dims], ints[dims:2*dims:2*dims], ints[2*dims:3*dims:3*dims], ints[3*dims:]
 	return a.memory.Window().Borrow(func(storage []T) error {
-		dims := len(a.shape)
+		var w walk
 		for _, block := range a.dist.mine {
-			var w walk
 			if !a.aimAtBlock(&w, block) {
 				continue
 			}
 			w.begin(a.dist)
-			ints, last := make([]int, 4*dims), 0
-			lo, hi, shape, strides := ints[:dims:dims], ints[dims:2*dims:2*dims], ints[2*dims:3*dims:3*dims], ints[3*dims:]
+			first, last := w.offset, 0
 			for axis := range dims {
 				lo[axis], hi[axis] = w.lo[axis]-a.origin[axis], w.hi[axis]-a.origin[axis]
-				shape[axis], strides[axis] = w.shape[axis], w.strides[axis]
-				last += (shape[axis] - 1) * strides[axis]
+				shape[axis], strides[axis] = w.shape[axis]+2*margin[axis], w.strides[axis]
+				first, last = first-margin[axis]*strides[axis], last+(shape[axis]-1)*strides[axis]
 			}
-			data := storage[w.offset:][: last+1 : last+1]
+			data := storage[first:][: last+1 : last+1]
 			if err := use(Box{lo, hi}, strided.Block[T]{Data: data, Shape: shape, Strides: strides}); err != nil {
 				return err
 			}
@@ -50,9 +75,23 @@ func (a *Array[T]) aimAtBlock(w *walk, block int) bool {
 	return true
 }
 
-// Fill sets every element to a value (GA_Fill, GA_Zero). It is collective.
+// Zero sets every element to 0 (GA_Zero). It is collective.
+func (a *Array[T]) Zero() error { return a.Fill(0) }
+
+// Fill sets every element to a value, which is the same on all ranks (GA_Fill). Ghosts keep theirs.
+// It is collective.
 func (a *Array[T]) Fill(value T) error {
-	return a.collective(comm.Call{Name: "ga.Fill"}, func() error {
+	call := comm.Call{Name: "ga.Fill"}
+	if value != 0 {
+		call.Detail = fmt.Sprint(", ", value)
+	}
+	return a.collective(call, func() error {
+		if !a.isPatch && a.dist.halo == nil {
+			return a.memory.Window().Borrow(func(storage []T) error {
+				kernel.Fill(storage, value)
+				return nil
+			})
+		}
 		return a.Access(func(_ Box, data strided.Block[T]) error {
 			for row := range data.Rows() {
 				kernel.Fill(row, value)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-pgas/pgas/armci"
 	"github.com/go-pgas/pgas/comm"
+	"github.com/go-pgas/pgas/internal/fault"
 )
 
 // Scope owns temporary arrays, and keeps the first error of the work on them. It belongs to one
@@ -22,8 +23,21 @@ func NewScope(rt *armci.Runtime) *Scope { return &Scope{rt: rt} }
 // keeps the error, and every call on the array returns it.
 func Temp[T Number](s *Scope, shape []int, options ...Option) *Array[T] {
 	a, err := New[T](s.rt, shape, options...)
-	if !s.Keep(err) && a == nil {
-		return &Array[T]{broken: err}
+	return adopt(s, a, err)
+}
+
+// TempLike is [Array.Duplicate] in the manner of [Temp]. The model must be on the scope's runtime.
+func TempLike[T Number](s *Scope, model *Array[T]) *Array[T] {
+	if model.rt != s.rt {
+		model = &Array[T]{rt: s.rt, broken: cmp.Or(model.Err(), fault.Argument.Errorf("%s is not on the scope's runtime", model.label))}
+	}
+	a, err := model.Duplicate()
+	return adopt(s, a, err)
+}
+
+func adopt[T Number](s *Scope, a *Array[T], err error) *Array[T] {
+	if s.Keep(err); err != nil {
+		return &Array[T]{rt: s.rt, dist: new(distribution), broken: err}
 	}
 	s.arrays = append(s.arrays, a.memory)
 	return a
