@@ -55,7 +55,7 @@ func (p Ptr[T]) FetchAdd(value T) (old T, err error) {
 	if p.allocation == nil {
 		return 0, errNowhere("armci.FetchAdd")
 	}
-	old, err = p.allocation.window.FetchAndOp(win.Sum, value, p.rank, p.offset)
+	old, err = p.allocation.window.FetchAdd(value, p.rank, p.offset)
 	return old, fault.In("armci.FetchAdd", err)
 }
 

@@ -1,6 +1,7 @@
 package ga
 
 import (
+	"math/bits"
 	"slices"
 	"sync"
 
@@ -10,11 +11,11 @@ import (
 
 // ReadInc adds to one element and returns what was there, atomically (NGA_Read_inc).
 func (a *Array[T]) ReadInc(index []int, add T) (T, error) {
-	rank, offset, ok := a.element(index)
+	rank, offset, ok := a.dist.element(index, a.origin, a.shape)
 	if !ok {
 		return 0, a.failed("ReadInc", a.badIndex(index))
 	}
-	old, err := a.memory.Window().FetchAndOp(win.Sum, add, rank, offset)
+	old, err := a.memory.Window().FetchAdd(add, rank, offset)
 	if err != nil {
 		return 0, a.failed("ReadInc", err)
 	}
@@ -93,17 +94,38 @@ func (a *axis) advance(points []win.Point, indices []int, step, origin, length i
 		}
 		return len(points)
 	}
-	for n := range points {
-		i := indices[n*step]
-		if uint(i) >= uint(length) {
-			return n
+	for n := 0; n < len(points); n++ {
+		// Good guesses have a loop of their own, free of calls.
+		for ; n < len(points); n++ {
+			i := indices[n*step]
+			if uint(i) >= uint(length) {
+				return n
+			}
+			i += origin
+			number := a.guess(i)
+			if i < spans[number].lo || i >= spans[number].hi {
+				break
+			}
+			points[n] = a.enter(points[n], number, i)
 		}
-		i += origin
-		number := a.find(i)
-		p, s := &points[n], &spans[number]
-		p.Rank, p.Offset = p.Rank*len(spans)+number, p.Offset*s.pitch+i+s.shift
+		if n < len(points) {
+			i := indices[n*step] + origin
+			points[n] = a.enter(points[n], a.search(i), i)
+		}
 	}
 	return len(points)
+}
+
+// enter takes index i, which is in the span with a number, into account in p.
+func (a *axis) enter(p win.Point, number, i int) win.Point {
+	s := &a.spans[number]
+	return win.Point{Rank: p.Rank*len(a.spans) + number, Offset: p.Offset*s.pitch + i + s.shift}
+}
+
+// guess returns the number of the span that would hold index i if all were equally long.
+func (a *axis) guess(i int) int {
+	number, _ := bits.Mul64(uint64(i)+1, a.reciprocal)
+	return int(number)
 }
 
 func (a *Array[T]) badIndex(index []int) error {

@@ -90,7 +90,7 @@ func (a *Array[T]) misfit(box *Box) error {
 // been checked.
 func (a *Array[T]) transfer(call string, op win.Op, scale T, box *Box, data []T, strides []int) error {
 	if box.single() && len(data) > 0 {
-		if rank, offset, ok := a.element(box.Lo); ok {
+		if rank, offset, ok := a.dist.element(box.Lo, a.origin, a.shape); ok {
 			if err := a.memory.Window().Do(op, scale, data[:1], rank, offset); err != nil {
 				return a.failed(call, err)
 			}

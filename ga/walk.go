@@ -1,5 +1,7 @@
 package ga
 
+import "github.com/go-pgas/pgas/win"
+
 // walk visits the pieces of a box, one for each block that it meets, in row-major order. It is the
 // one place where boxes become addresses.
 type walk struct {
@@ -60,20 +62,22 @@ func (w *walk) within(strides []int) (offset int) {
 }
 
 // element is the walk of a box of one element. It reports whether the index is in the array.
-func (a *Array[T]) element(index []int) (rank, offset int, ok bool) {
-	if len(index) != len(a.shape) || len(index) == 0 {
+func (d *distribution) element(index, origin, shape []int) (rank, offset int, ok bool) {
+	if len(index) != len(shape) || len(index) == 0 {
 		return 0, 0, false
 	}
-	axes, origin, block := a.dist.axes[:len(index)], a.origin[:len(index)], 0
+	var p win.Point
 	for axis, i := range index {
-		if uint(i) >= uint(a.shape[axis]) {
+		if uint(i) >= uint(shape[axis]) {
 			return 0, 0, false
 		}
+		a := &d.axes[axis]
 		i += origin[axis]
-		number := axes[axis].find(i)
-		s := &axes[axis].spans[number]
-		block, offset = block*len(axes[axis].spans)+number, offset*s.pitch+i+s.shift
+		number := a.guess(i)
+		if i < a.spans[number].lo || i >= a.spans[number].hi {
+			number = a.search(i)
+		}
+		p = a.enter(p, number, i)
 	}
-	home := &a.dist.homes[block]
-	return home.rank, home.base + offset, true
+	return d.homes[p.Rank].rank, d.homes[p.Rank].base + p.Offset, true
 }

@@ -4,75 +4,26 @@ import (
 	"github.com/go-pgas/pgas/internal/guard"
 	"github.com/go-pgas/pgas/internal/kernel"
 	"github.com/go-pgas/pgas/internal/plan"
+	"github.com/go-pgas/pgas/internal/shm"
 )
-
-// The calls here do a plain access to mapped memory themselves, with every check, and leave all
-// else, errors included, to the general path.
-
-// mapped returns n elements of a target from offset on, or nil unless they are in mapped memory.
-func mapped[T Element](t *target, offset, n int) []T {
-	if there := kernel.Cast[T](t.Bytes); uint(offset) < uint(len(there)) && n <= len(there)-offset {
-		return there[offset:][:n]
-	}
-	return nil
-}
 
 // Put copies data to a rank's elements from offset on (MPI_Put).
 func (w *Window[T]) Put(data []T, rank, offset int) error {
-	pin := w.home.Guard.EnterAs(guard.Caller())
-	if t := w.ready(rank); t != nil && !w.atomic {
-		if there := mapped[T](t, offset, len(data)); len(there) == 1 {
-			there[0] = data[0]
-			w.home.Guard.LeaveFenced(pin)
-			return nil
-		} else if len(there) > 0 {
-			kernel.Copy(kernel.Bytes(there), kernel.Bytes(data))
-			w.home.Guard.LeaveFenced(pin)
-			return nil
-		}
-	}
-	return w.doInFull(pin, Put, 0, data, rank, offset)
+	return w.put(kernel.KindOf[T](), kernel.Bytes(data), rank, offset)
 }
 
 // Get fills data from a rank's elements from offset on (MPI_Get).
 func (w *Window[T]) Get(data []T, rank, offset int) error {
-	pin := w.home.Guard.EnterAs(guard.Caller())
-	if t := w.ready(rank); t != nil && !w.atomic {
-		if there := mapped[T](t, offset, len(data)); len(there) == 1 {
-			data[0] = there[0]
-			w.home.Guard.Leave(pin)
-			return nil
-		} else if len(there) > 0 {
-			kernel.Copy(kernel.Bytes(data), kernel.Bytes(there))
-			w.home.Guard.Leave(pin)
-			return nil
-		}
-	}
-	return w.doInFull(pin, Get, 0, data, rank, offset)
+	return w.get(kernel.KindOf[T](), kernel.Bytes(data), rank, offset)
 }
 
 // AddScaled adds scale*data to a rank's elements from offset on: it is [ScaledSum].
 func (w *Window[T]) AddScaled(scale T, data []T, rank, offset int) error {
-	pin := w.home.Guard.EnterAs(guard.Caller())
-	if t := w.ready(rank); t != nil {
-		size := kernel.SizeOf[T]()
-		if there := mapped[T](t, offset, len(data)); len(there) == 1 {
-			if lock := t.LockAt(offset * size); lock.Try(w.locker) {
-				there[0] += addend(scale, data[0])
-				lock.ReleaseFenced()
-				w.home.Guard.Leave(pin)
-				return nil
-			}
-		} else if len(there) > 0 && len(there)*size <= t.StripeRoom(offset*size) {
-			if lock := t.LockAt(offset * size); lock.Try(w.locker) {
-				addAll(there, scale, data)
-				lock.ReleaseFenced()
-				w.home.Guard.Leave(pin)
-				return nil
-			}
-		}
+	if len(data) != 1 || kernel.IsComplex[T]() {
+		return w.combine(new(update(ScaledSum, scale)), kernel.Bytes(data), rank, offset)
 	}
-	return w.doInFull(pin, ScaledSum, scale, data, rank, offset)
+	_, err := w.addOne(kernel.KindOf[T](), kernel.ScalarOf(kernel.Scaled(scale, data[0])).First, rank, offset, false)
+	return err
 }
 
 // Accumulate combines data into a rank's elements from offset on (MPI_Accumulate).
@@ -83,24 +34,80 @@ func (w *Window[T]) Accumulate(op Op, data []T, rank, offset int) error {
 // Do applies any operation between data and a rank's elements from offset on. Only [ScaledSum]
 // uses the scale.
 func (w *Window[T]) Do(op Op, scale T, data []T, rank, offset int) error {
-	switch op {
-	case Put:
-		return w.Put(data, rank, offset)
-	case Get:
-		return w.Get(data, rank, offset)
-	case ScaledSum:
+	switch {
+	case op == Put:
+		return w.put(kernel.KindOf[T](), kernel.Bytes(data), rank, offset)
+	case op == Get:
+		return w.get(kernel.KindOf[T](), kernel.Bytes(data), rank, offset)
+	case op == ScaledSum:
 		return w.AddScaled(scale, data, rank, offset)
-	case Sum:
+	case op == Sum && len(data) == 1:
 		return w.AddScaled(1, data, rank, offset)
 	}
-	return w.DoRows(op, scale, data, rank, offset, Rows{Count: 1, Length: len(data)})
+	return w.combine(new(update(op, scale)), kernel.Bytes(data), rank, offset)
+}
+
+// The functions below do a plain access to mapped memory themselves, with every check, and leave
+// all else, errors included, to the general path. They are not generic, because generic code is
+// compiled in the user's package, which cannot inline the small functions of internal ones.
+
+// holds reports whether n bytes from an element on are in mapped memory, and where they start.
+func (t *target) holds(kind kernel.Kind, offset, n int) (base int, ok bool) {
+	base = offset * kind.Size()
+	return base, uint(offset) < uint(len(t.Bytes)) && uint(n-1) < uint(len(t.Bytes)) && base+n <= len(t.Bytes)
+}
+
+func (w *window) put(kind kernel.Kind, data []byte, rank, offset int) error {
+	pin := w.home.Guard.EnterAs(guard.Caller())
+	if t := w.ready(rank); t != nil && !w.atomic {
+		if base, ok := t.holds(kind, offset, len(data)); ok {
+			if len(data) == 8 {
+				*(*[8]byte)(t.Bytes[base : base+8]) = [8]byte(data)
+			} else {
+				kernel.Copy(t.Bytes[base:], data)
+			}
+			w.home.Guard.LeaveFenced(pin)
+			return nil
+		}
+	}
+	return w.doInFull(pin, kernel.Update{Op: shm.Put, Kind: kind}, data, rank, offset)
+}
+
+func (w *window) get(kind kernel.Kind, data []byte, rank, offset int) error {
+	pin := w.home.Guard.EnterAs(guard.Caller())
+	if t := w.ready(rank); t != nil && !w.atomic {
+		if base, ok := t.holds(kind, offset, len(data)); ok {
+			if len(data) == 8 {
+				*(*[8]byte)(data) = [8]byte(t.Bytes[base : base+8])
+			} else {
+				kernel.Copy(data, t.Bytes[base:base+len(data)])
+			}
+			w.home.Guard.Leave(pin)
+			return nil
+		}
+	}
+	return w.doInFull(pin, kernel.Update{Op: shm.Get, Kind: kind}, data, rank, offset)
+}
+
+func (w *window) combine(u *kernel.Update, data []byte, rank, offset int) error {
+	pin := w.home.Guard.EnterAs(guard.Caller())
+	if t := w.ready(rank); t != nil && (u.Op <= kernel.ScaledSum || u.Op.Supports(u.Kind)) {
+		if base, ok := t.holds(u.Kind, offset, len(data)); ok && len(data) <= t.StripeRoom(base) {
+			if lock := t.LockAt(base); lock.Try(w.locker) {
+				kernel.Combine(*u, t.Bytes[base:], data)
+				lock.ReleaseFenced()
+				w.home.Guard.Leave(pin)
+				return nil
+			}
+		}
+	}
+	return w.doInFull(pin, *u, data, rank, offset)
 }
 
 // doInFull is the general path, for whatever is not a plain access to mapped memory.
-func (w *Window[T]) doInFull(pin guard.Pin, op Op, scale T, data []T, rank, offset int) error {
-	a, bytes := access{update: update(op, scale), rank: rank, offset: offset}, kernel.Bytes(data)
-	all := plan.Contiguous(a.update.Kind, len(bytes))
-	return w.finish(pin, op, w.transfer(&a, &all, bytes, &all))
+func (w *window) doInFull(pin guard.Pin, u kernel.Update, data []byte, rank, offset int) error {
+	a, all := access{update: u, rank: rank, offset: offset}, plan.Contiguous(u.Kind, len(data))
+	return w.finish(pin, Op(u.Op), w.transfer(&a, &all, data, &all))
 }
 
 // finish ends an operation.
@@ -114,22 +121,5 @@ func move[T Element](dst, src []T) {
 		dst[0] = src[0]
 	} else {
 		kernel.Copy(kernel.Bytes(dst), kernel.Bytes(src))
-	}
-}
-
-// addend is what a scaled sum adds for one element.
-func addend[T Element](scale, value T) T {
-	if kernel.IsComplex[T]() && scale == 1 {
-		return value
-	}
-	return kernel.Scaled(scale, value)
-}
-
-// addAll is addend for a run.
-func addAll[T Element](dst []T, scale T, src []T) {
-	if kernel.IsComplex[T]() && scale == 1 {
-		kernel.Combine(kernel.Update{Op: kernel.Sum, Kind: kernel.KindOf[T]()}, kernel.Bytes(dst), kernel.Bytes(src))
-	} else {
-		kernel.AddScaled(dst, scale, src)
 	}
 }

@@ -105,11 +105,14 @@ func (w *Window[T]) applyPoints(u kernel.Update, values []T, points []Point) err
 
 // addPoints sorts each batch of points by rank and stripe, so that it takes few locks.
 func (w *Window[T]) addPoints(u kernel.Update, values []T, points []Point) error {
-	var sorter shm.Sorter
+	var sorter shm.Sorter[T]
 	var held shm.Hold
 	defer held.Release()
 	targets, size := w.targets, kernel.SizeOf[T]()
-	list := func(p Point) uint8 { return targets[p.Rank].StripeAt(p.Offset*size) + uint8(p.Rank)*101 }
+	list := func(p Point) uint8 {
+		const spread = 101 // so that ranks with like addresses use different lists
+		return uint8((targets[p.Rank].Address+uintptr(p.Offset*size))/shm.StripeBytes) + uint8(p.Rank)*spread
+	}
 	for done := 0; done < len(points); done += shm.SorterBatch {
 		batch := points[done:min(done+shm.SorterBatch, len(points))]
 		for n := len(batch); n > 0; n-- {
@@ -135,7 +138,7 @@ func (w *Window[T]) addPoints(u kernel.Update, values []T, points []Point) error
 }
 
 // addWhileOn does a sorter's list from point n on, and returns the first that is on another rank.
-func addWhileOn[T Element](rank int, there []T, u kernel.Update, sorter *shm.Sorter, n int, values []T, points []Point) int {
+func addWhileOn[T Element](rank int, there []T, u kernel.Update, sorter *shm.Sorter[T], n int, values []T, points []Point) int {
 	scale, scaled := kernel.ValueOf[T](u.Scale), u.Op == kernel.ScaledSum
 	for ; n != 0 && points[n-1].Rank == rank; n = sorter.Next(n) {
 		value := values[n-1]

@@ -12,23 +12,25 @@ type Rows struct{ Count, Length, Stride, LocalStride int }
 
 // DoRows applies an operation between rows of data and rows of a rank from offset on.
 func (w *Window[T]) DoRows(op Op, scale T, data []T, rank, offset int, rows Rows) error {
-	pin := w.home.Guard.EnterAs(guard.Caller())
-	size, u := kernel.SizeOf[T](), update(op, scale)
-	if t := w.ready(rank); t != nil && uint((rows.Count-1)|(rows.Length-1)|rows.Stride|rows.LocalStride) < 1<<28 &&
-		(rows.Count-1)*rows.LocalStride+rows.Length <= len(data) && mapped[T](t, offset, (rows.Count-1)*rows.Stride+rows.Length) != nil {
-		err := w.checkOp(&u)
-		if err == nil {
-			err = t.Apply(w.locker, u, kernel.Bytes(data), nil, kernel.Rows{
-				Dst: offset * size, DstStride: rows.Stride * size, SrcStride: rows.LocalStride * size, Bytes: rows.Length * size, Count: rows.Count,
-			})
-		}
-		return w.finish(pin, op, err)
-	}
-	here, there := rowsPlan(u.Kind, rows, rows.LocalStride, new([2]plan.Loop)), rowsPlan(u.Kind, rows, rows.Stride, new([2]plan.Loop))
-	return w.finish(pin, op, w.transfer(&access{update: u, rank: rank, offset: offset}, &there, kernel.Bytes(data), &here))
+	return w.doRows(&access{update: update(op, scale), rank: rank, offset: offset}, kernel.Bytes(data), &rows)
 }
 
-func rowsPlan(kind kernel.Kind, rows Rows, stride int, room *[2]plan.Loop) plan.Plan {
+func (w *window) doRows(a *access, data []byte, rows *Rows) error {
+	pin := w.home.Guard.EnterAs(guard.Caller())
+	op, kind, size := Op(a.update.Op), a.update.Kind, a.update.Kind.Size()
+	const small = 1 << 28 // and not negative, so that nothing here overflows
+	if t := w.ready(a.rank); t != nil && uint((rows.Count-1)|(rows.Length-1)|rows.Stride|rows.LocalStride) < small {
+		r := kernel.Rows{DstStride: rows.Stride * size, SrcStride: rows.LocalStride * size, Bytes: rows.Length * size, Count: rows.Count}
+		base, ok := t.holds(kind, a.offset, (r.Count-1)*r.DstStride+r.Bytes)
+		if r.Dst = base; ok && (r.Count-1)*r.SrcStride+r.Bytes <= len(data) && w.checkOp(&a.update) == nil {
+			return w.finish(pin, op, t.Apply(w.locker, a.update, data, nil, r))
+		}
+	}
+	here, there := rowsPlan(kind, rows, rows.LocalStride, new([2]plan.Loop)), rowsPlan(kind, rows, rows.Stride, new([2]plan.Loop))
+	return w.finish(pin, op, w.transfer(a, &there, data, &here))
+}
+
+func rowsPlan(kind kernel.Kind, rows *Rows, stride int, room *[2]plan.Loop) plan.Plan {
 	*room = [2]plan.Loop{{Count: rows.Count, Stride: plan.Scale(stride, kind.Size())}, {Count: rows.Length, Stride: kind.Size()}}
 	return plan.Regular(kind, 0, kind.Size(), room[:])
 }

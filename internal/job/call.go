@@ -93,7 +93,7 @@ func (g *Group) diagnose(call *Call, sig signature) error {
 	if failed := slices.Index(stamps, shm.Trouble); failed >= 0 {
 		code, text := ask(failed, fault.CodeOf(call.Err), fmt.Sprint(call.Err))
 		switch {
-		case call.Err != nil:
+		case call.Err != nil && (failure != nil || fault.CodeOf(call.Err) == code):
 			return call.Err
 		case failure != nil:
 			return failure

@@ -33,7 +33,8 @@ func (g *Group) Allreduce(call Call, op kernel.Op, kind kernel.Kind, data []byte
 	return g.run(&call, signature{"allreduce", kind, len(data), int(op)}, func(why wait.Reason, stamp uint64) (bool, error) {
 		u := kernel.Update{Op: op, Kind: kind}
 		agreed, err := g.allreduce(why, stamp, u, data)
-		if agreed && len(g.members) == 1 && op >= kernel.AbsMin && op <= kernel.LogicalOr {
+		if agreed && len(g.members) == 1 && op >= kernel.AbsMin && op <= kernel.LogicalXor {
+			u.Op = min(op, kernel.LogicalOr)
 			kernel.Combine(u, data, data) // a lone value, too, becomes a magnitude or a truth value
 		}
 		return agreed, err

@@ -96,7 +96,9 @@ func (s *Stream) connect() error {
 // broke fails the job because the stream did, and returns the job's first cause of failure.
 func (s *Stream) broke(cause error) error {
 	s.report(cause)
-	return s.waiter().Until(wait.Reason{Call: "the cause of a lost connection"}, func() bool { return false })
+	defer s.waiter().Park(s.reason())() // the news of a better cause may come by the network
+	<-s.peer.endpoint.dialing.Done()
+	return s.waiter().Err()
 }
 
 func (s *Stream) report(cause error) {

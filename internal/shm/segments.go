@@ -43,7 +43,10 @@ func GetSegments[T kernel.Element](there []T, segments []Segment[T]) {
 
 // Sorter groups a batch of updates by stripe, so that each lock is taken once however the updates
 // jump about. Updates of one element are in one stripe, and keep their order.
-type Sorter struct {
+//
+// It has a type parameter only so that generic code, which is compiled in the user's package, can
+// inline its methods.
+type Sorter[T kernel.Element] struct {
 	first [stripeCount]uint16
 	next  [SorterBatch + 1]uint16
 }
@@ -52,13 +55,13 @@ type Sorter struct {
 const SorterBatch = 1023
 
 // Prepend puts update n at the head of a stripe's list.
-func (s *Sorter) Prepend(stripe uint8, n int) {
+func (s *Sorter[T]) Prepend(stripe uint8, n int) {
 	s.next[n&SorterBatch], s.first[stripe] = s.first[stripe], uint16(n)
 }
 
 // Lists yields, perhaps more than once, every list that one of n updates may be in. A short batch
 // finds them sooner by asking each update than by trying them all.
-func (s *Sorter) Lists(n int, listOf func(i int) uint8) iter.Seq[uint8] {
+func (s *Sorter[T]) Lists(n int, listOf func(i int) uint8) iter.Seq[uint8] {
 	return func(yield func(uint8) bool) {
 		for i := range min(n, stripeCount) {
 			list := uint8(i)
@@ -73,13 +76,13 @@ func (s *Sorter) Lists(n int, listOf func(i int) uint8) iter.Seq[uint8] {
 }
 
 // Take returns the head of a stripe's list, and empties it.
-func (s *Sorter) Take(stripe uint8) (n int) {
+func (s *Sorter[T]) Take(stripe uint8) (n int) {
 	n, s.first[stripe] = int(s.first[stripe]), 0
 	return n
 }
 
 // Next returns the update after n in its list.
-func (s *Sorter) Next(n int) int { return int(s.next[n&SorterBatch]) }
+func (s *Sorter[T]) Next(n int) int { return int(s.next[n&SorterBatch]) }
 
 // StripeAt returns the stripe of the element at offset.
 func (m *Memory) StripeAt(offset int) uint8 { return stripeOf(m.Address + uintptr(offset)) }
@@ -88,13 +91,19 @@ func adds(op kernel.Op) bool { return op == kernel.Sum || op == kernel.ScaledSum
 
 // UpdateSegments applies an atomic operation to checked segments.
 func UpdateSegments[T kernel.Element](m *Memory, by *Locker, u kernel.Update, segments []Segment[T]) error {
-	var sorter Sorter
-	size := kernel.SizeOf[T]()
+	var sorter Sorter[T]
+	size, most := kernel.SizeOf[T](), 0
+	if adds(u.Op) {
+		most = SorterBatch
+	}
 	for len(segments) > 0 {
 		// A batch is the longest head of the list whose segments each lie in one stripe.
 		n := 0
-		for adds(u.Op) && n < min(len(segments), SorterBatch) && uint(len(segments[n].Local)*size-1) < uint(m.StripeRoom(segments[n].Offset*size)) {
-			n++
+		for ; n < min(len(segments), most); n++ {
+			s := &segments[n]
+			if len(s.Local) != 1 && uint(len(s.Local)*size-1) >= StripeBytes-uint(m.Address+uintptr(s.Offset*size))%StripeBytes {
+				break
+			}
 		}
 		var err error
 		if n > 0 {
@@ -111,10 +120,10 @@ func UpdateSegments[T kernel.Element](m *Memory, by *Locker, u kernel.Update, se
 	return nil
 }
 
-func addBatch[T kernel.Element](m *Memory, by *Locker, u kernel.Update, sorter *Sorter, segments []Segment[T]) error {
+func addBatch[T kernel.Element](m *Memory, by *Locker, u kernel.Update, sorter *Sorter[T], segments []Segment[T]) error {
 	size, address := kernel.SizeOf[T](), m.Address
 	for n := len(segments); n > 0; n-- {
-		sorter.Prepend(stripeOf(address+uintptr(segments[n-1].Offset*size)), n)
+		sorter.Prepend(uint8((address+uintptr(segments[n-1].Offset*size))/StripeBytes), n)
 	}
 	for stripe := range sorter.Lists(len(segments), func(i int) uint8 { return m.StripeAt(segments[i].Offset * size) }) {
 		if n := sorter.Take(stripe); n != 0 {
@@ -128,7 +137,7 @@ func addBatch[T kernel.Element](m *Memory, by *Locker, u kernel.Update, sorter *
 	return nil
 }
 
-func addList[T kernel.Element](there []T, u kernel.Update, sorter *Sorter, n int, segments []Segment[T]) {
+func addList[T kernel.Element](there []T, u kernel.Update, sorter *Sorter[T], n int, segments []Segment[T]) {
 	scale, scaled := kernel.ValueOf[T](u.Scale), u.Op == kernel.ScaledSum
 	for ; n != 0; n = sorter.Next(n) {
 		for len(segments[n-1].Local) == 1 {

@@ -92,6 +92,9 @@ func (w *Waiter) Until(why Reason, done func() bool) error {
 }
 
 func (w *Waiter) sleepUntil(why Reason, done func() bool) error {
+	if err := w.Err(); err != nil {
+		return err
+	}
 	defer w.Park(why)()
 	for checked := time.Now(); ; {
 		finished := false
