@@ -11,6 +11,8 @@ type holding struct {
 	window  win.Any // nil once it is freed
 	index   int     // among the runtime's live ones
 	charged int     // bytes that count against ARMCI_SHM_LIMIT
+
+	buffer interface{ Free() error } // under a created window
 }
 
 func (h *holding) holding() *holding { return h }
@@ -23,16 +25,20 @@ func (rt *Runtime) hold(h *holding, window win.Any) {
 func (rt *Runtime) holds(h *holding) bool { return h.index < len(rt.live) && rt.live[h.index] == h }
 
 // release forgets an allocation whose window has been freed.
-func (rt *Runtime) release(h *holding) {
+func (rt *Runtime) release(h *holding) (err error) {
 	if !rt.holds(h) {
-		return
+		return nil
 	}
 	last := len(rt.live) - 1
 	rt.live[last].index = h.index
 	rt.live[h.index], rt.live[last] = rt.live[last], nil
 	rt.live = rt.live[:last]
 	rt.refund(h.charged)
+	if h.buffer != nil {
+		err = h.buffer.Free()
+	}
 	*h = holding{}
+	return err
 }
 
 // charge counts n elements against ARMCI_SHM_LIMIT, and returns the bytes to refund later.

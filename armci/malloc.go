@@ -32,12 +32,36 @@ func Malloc[T Number](rt *Runtime, n int, options ...win.Option) (*Allocation[T]
 	}
 	all := append(append(append(make([]win.Option, 0, 8), win.For(call)), rt.options...), options...)
 	var err error
-	if a.window, err = win.Allocate[T](rt.comm, n, all...); err != nil {
+	if rt.settings.UseWinAllocate {
+		a.window, err = win.Allocate[T](rt.comm, n, all...)
+	} else {
+		err = a.create(call, n, all)
+	}
+	if err != nil {
 		rt.refund(a.own.charged)
 		return nil, err
 	}
 	rt.hold(a.held, a.window)
-	return a, a.window.LockAll()
+	return a, nil
+}
+
+// create makes the memory first, and then a window over it, for ARMCI_USE_WIN_ALLOCATE=0.
+func (a *Allocation[T]) create(call comm.Call, n int, options []win.Option) error {
+	if call.Err != nil {
+		n = 0
+	}
+	buffer, err := win.Alloc[T](a.rt.comm, n)
+	if call.Err = cmp.Or(call.Err, err); err != nil {
+		// The other ranks are in Create, and learn of the failure there.
+		_, err = win.Create[T](a.rt.comm, nil, append(options, win.For(call))...)
+		return err
+	}
+	if a.window, err = win.Create(a.rt.comm, buffer.Data(), options...); err != nil {
+		_ = buffer.Free() // the first error says more
+		return err
+	}
+	a.own.buffer = buffer
+	return nil
 }
 
 // As views an allocation as elements of another type, as C programs do with a cast. Bytes that are
@@ -55,7 +79,7 @@ func (a *Allocation[T]) Len(rank int) int { return a.window.Len(rank) }
 // Local returns the caller's own elements. The slice must not be used after the allocation is freed.
 func (a *Allocation[T]) Local() []T { return a.window.Local() }
 
-// Window returns the window behind the allocation, in which all ranks are locked.
+// Window returns the window behind the allocation, which is always open.
 func (a *Allocation[T]) Window() *win.Window[T] { return a.window }
 
 // Free completes all ranks' operations on the allocation and releases it (ARMCI_Free). It is
@@ -92,8 +116,9 @@ func (rt *Runtime) FreeAll(call comm.Call, allocations ...Allocated) error {
 	if err := win.FreeAll(rt.comm, call, windows...); err != nil {
 		return err
 	}
+	var err error
 	for _, a := range allocations {
-		rt.release(a.holding())
+		err = cmp.Or(err, rt.release(a.holding()))
 	}
-	return nil
+	return fault.In(call.Name, err)
 }

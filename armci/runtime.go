@@ -62,7 +62,8 @@ func New(c *comm.Comm, options ...Option) (*Runtime, error) {
 	}}, nil
 }
 
-func windowOptions(s *settings.ARMCI) (options []win.Option) {
+func windowOptions(s *settings.ARMCI) []win.Option {
+	options := []win.Option{win.AlwaysOpen()}
 	if s.RMAAtomicity {
 		options = append(options, win.Atomic())
 	}
