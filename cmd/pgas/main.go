@@ -3,6 +3,7 @@
 // Usage:
 //
 //	pgas run -n N [--hosts K] [--tags TAGS] PROGRAM [ARGS]
+//	pgas info
 //	pgas version
 //
 // "pgas help COMMAND" describes a command.
@@ -31,6 +32,7 @@ type command struct {
 func commands() []command {
 	return []command{
 		{"run", "start the ranks of a job on this machine", runCommand},
+		{"info", "print the settings, the kernels and the layout of the job", infoCommand},
 		{"version", "print the version", versionCommand},
 	}
 }

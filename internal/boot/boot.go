@@ -102,10 +102,10 @@ func newSecret() []byte {
 	return secret
 }
 
-// yieldToFirstCause holds back a rank that fails because of a peer. Launchers
+// YieldToFirstCause holds back a rank that fails because of a peer. Launchers
 // other than "pgas run" kill the job at the first failure they see, and report
 // its code, so the peer should get there first.
-func yieldToFirstCause(code int) {
+func YieldToFirstCause(code int) {
 	if code == ExitPeerFailed {
 		time.Sleep(time.Second)
 	}

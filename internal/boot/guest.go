@@ -132,7 +132,7 @@ func (g *guestSession) receive(want kind) ([]byte, error) {
 // Abort hangs up, as on rank 0.
 func (g *guestSession) Abort(code int) {
 	closeQuietly(g.spoke)
-	yieldToFirstCause(code)
+	YieldToFirstCause(code)
 }
 
 func (g *guestSession) Close() error {

@@ -241,7 +241,7 @@ func (h *hostSession) fail(err error) {
 // Abort hangs up. The launchers that need a rendezvous watch only exit codes.
 func (h *hostSession) Abort(code int) {
 	h.end()
-	yieldToFirstCause(code)
+	YieldToFirstCause(code)
 }
 
 func (h *hostSession) Close() error {

@@ -197,7 +197,7 @@ func (s *pmiSession) Abort(code int) {
 	}
 	s.aborted.Store(true)
 	if s.launcher != ownLauncher {
-		yieldToFirstCause(code)
+		YieldToFirstCause(code)
 	}
 	_ = s.client.Abort(code) // if the launcher is gone, there is nobody to tell
 }

@@ -22,8 +22,15 @@ type Process struct {
 	host *handover.Host
 }
 
-// placeBytes is the size of the place with which a rank's card begins; its addresses follow.
-const placeBytes = 24
+// A rank's card begins with these numbers, of 8 bytes each. Its addresses follow.
+const (
+	cardRegion = iota // with the next two, the place of its first piece
+	cardRegionSize
+	cardOffset
+	cardStats // 1 if it was asked for statistics
+	cardTrace // the length of its trace file's name
+	cardBytes = 8 * iota
+)
 
 // Join joins the job that a launcher started. The job fails if ctx ends. The ranks talk over
 // network, which Join takes over, or over TCP if that is nil.
@@ -79,7 +86,11 @@ func hostKey(s settings.Job, rank int) string {
 // meet exchanges cards, maps the neighbours' first pieces, and returns the link.
 func (p *Process) meet(ctx context.Context, session boot.Session, first place, network link.Link) (link.Link, error) {
 	var card []byte
-	for _, n := range []int{first.region, first.regionSize, first.offset} {
+	numbers := [cardBytes / 8]int{cardRegion: first.region, cardRegionSize: first.regionSize, cardOffset: first.offset, cardTrace: len(p.Settings.Trace)}
+	if p.Settings.Stats {
+		numbers[cardStats] = 1
+	}
+	for _, n := range numbers {
 		card = binary.LittleEndian.AppendUint64(card, uint64(n))
 	}
 	var tcp *link.TCP
@@ -97,25 +108,35 @@ func (p *Process) meet(ctx context.Context, session boot.Session, first place, n
 	}
 	addresses := make([][]byte, len(cards))
 	for rank, card := range cards {
-		if len(card) < placeBytes {
+		if len(card) < cardBytes {
 			return network, fmt.Errorf("rank %d sent a card of %d bytes", rank, len(card))
 		}
-		addresses[rank] = card[placeBytes:]
+		addresses[rank] = card[cardBytes:]
 	}
 	if tcp != nil {
 		tcp.SetPeers(addresses)
 	}
+	field := func(rank, i int) int { return int(binary.LittleEndian.Uint64(cards[rank][8*i:])) }
+	p.profileAsRankZero(field(0, cardStats) != 0, field(0, cardTrace) != 0)
 	for rank, file := range p.host.Files {
-		field := func(i int) int { return int(binary.LittleEndian.Uint64(cards[rank][8*i:])) }
 		n := &neighbour{file: file}
 		p.neighbours[rank] = n
-		piece, err := n.reach(place{field(0), field(1), field(2)}, firstPieceBytes)
+		piece, err := n.reach(place{field(rank, cardRegion), field(rank, cardRegionSize), field(rank, cardOffset)}, firstPieceBytes)
 		if err != nil {
 			return network, fmt.Errorf("mapping the memory of rank %d: %w", rank, err)
 		}
 		n.attach(piece, false)
 	}
 	return network, nil
+}
+
+// profileAsRankZero makes the ranks agree, since a launcher may pass variables only to some hosts.
+func (p *Process) profileAsRankZero(stats, trace bool) {
+	if p.id != 0 {
+		if p.Settings.Stats, p.Settings.Trace = stats, ""; trace {
+			p.Settings.Trace = "the file of rank 0"
+		}
+	}
 }
 
 // listen opens the rank's TCP link. A job on one host does without if there is no network at all.

@@ -28,6 +28,7 @@ type process struct {
 func (job Job) environment(rank int, terminal bool) []string {
 	env := append(boot.Scrub(os.Environ()),
 		"PMI_FD=3", // the first of exec.Cmd's ExtraFiles
+		boot.OwnLauncherVar+"=1",
 		fmt.Sprint("PMI_RANK=", rank),
 		fmt.Sprint("PMI_SIZE=", job.Ranks))
 	if job.Hosts > 0 {
