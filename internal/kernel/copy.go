@@ -1,11 +1,24 @@
 package kernel
 
+import "golang.org/x/sys/cpu"
+
 // shortCopy is the length up to which Go's copy has no loop and cannot be beaten.
 const shortCopy = 256
 
 // A copy of streamBytes or more would only flush the caches, so it goes around them, which saves
 // reading the destination. Short rows would lose more at their ends than they gain.
 const streamBytes, streamRowBytes = 16 << 20, 4 << 10
+
+// stringBytes is about where source and destination no longer fit in the first-level cache. From
+// there on a string move wins, since it need not read the lines that it overwrites.
+const stringBytes = 24 << 10
+
+// suitsStringMove rules out a destination just ahead of its source within a page, for which some
+// processors fall back to moving single bytes.
+func suitsStringMove(dst, src uintptr) bool {
+	const page = 4096
+	return cpu.X86.HasERMS && (dst-src-1)%page >= cacheLine-1
+}
 
 // Copy copies src to the start of dst, which must be long enough. The two may overlap.
 func Copy(dst, src []byte) {
@@ -14,7 +27,7 @@ func Copy(dst, src []byte) {
 	switch {
 	case n <= shortCopy || !vectorized():
 		copy(dst, src)
-	case oneCall(dst, src):
+	case n < stringBytes && oneCall(dst, src):
 		vectorRows(atLevel(copyLoop, rowLoops), &dst[0], &src[0], 0, 0, n, 1, nil)
 	default:
 		CopyRows(dst, src, Rows{Bytes: n, Count: 1})
@@ -29,6 +42,8 @@ func CopyRows(dst, src []byte, r Rows) {
 		loop := copyLoop
 		if r.Bytes >= streamRowBytes && r.Count >= streamBytes/r.Bytes {
 			loop = streamLoop
+		} else if r.Bytes >= stringBytes && suitsStringMove(Address(dst[r.Dst:]), Address(src[r.Src:])) {
+			loop = stringLoop
 		}
 		r.run(loop, dst, src, nil)
 	default:

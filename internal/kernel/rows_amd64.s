@@ -366,6 +366,28 @@ stream_ends:
 	VZEROUPPER
 	RET
 
+// func stringAVX2<>(loop int, dst *byte, src *byte, dstStride int, srcStride int, bytes int, count int, scale *byte)
+// Requires: AVX
+TEXT ·stringAVX2<>(SB), NOSPLIT, $0-64
+	MOVQ dst+8(FP), AX
+	MOVQ src+16(FP), DX
+	MOVQ dstStride+24(FP), BX
+	MOVQ srcStride+32(FP), R8
+	MOVQ bytes+40(FP), R9
+	MOVQ count+48(FP), R10
+
+row:
+	MOVQ AX, DI
+	MOVQ DX, SI
+	MOVQ R9, CX
+	REP; MOVSB
+	ADDQ BX, AX
+	ADDQ R8, DX
+	DECQ R10
+	JNZ  row
+	VZEROUPPER
+	RET
+
 // func sumInt32AVX2<>(loop int, dst *byte, src *byte, dstStride int, srcStride int, bytes int, count int, scale *byte)
 // Requires: AVX, AVX2, MMX+
 TEXT ·sumInt32AVX2<>(SB), NOSPLIT, $0-64
@@ -3664,6 +3686,28 @@ stream_ends:
 	VZEROUPPER
 	RET
 
+// func stringAVX512<>(loop int, dst *byte, src *byte, dstStride int, srcStride int, bytes int, count int, scale *byte)
+// Requires: AVX
+TEXT ·stringAVX512<>(SB), NOSPLIT, $0-64
+	MOVQ dst+8(FP), AX
+	MOVQ src+16(FP), DX
+	MOVQ dstStride+24(FP), BX
+	MOVQ srcStride+32(FP), R8
+	MOVQ bytes+40(FP), R9
+	MOVQ count+48(FP), R10
+
+row:
+	MOVQ AX, DI
+	MOVQ DX, SI
+	MOVQ R9, CX
+	REP; MOVSB
+	ADDQ BX, AX
+	ADDQ R8, DX
+	DECQ R10
+	JNZ  row
+	VZEROUPPER
+	RET
+
 // func sumInt32AVX512<>(loop int, dst *byte, src *byte, dstStride int, srcStride int, bytes int, count int, scale *byte)
 // Requires: AVX, AVX2, AVX512F, MMX+
 TEXT ·sumInt32AVX512<>(SB), NOSPLIT, $0-64
@@ -6676,29 +6720,31 @@ many_ends:
 
 DATA vectorRowsTable<>+0(SB)/8, $·copyAVX2<>(SB)
 DATA vectorRowsTable<>+8(SB)/8, $·streamAVX2<>(SB)
-DATA vectorRowsTable<>+16(SB)/8, $·sumInt32AVX2<>(SB)
-DATA vectorRowsTable<>+24(SB)/8, $·sumInt64AVX2<>(SB)
-DATA vectorRowsTable<>+32(SB)/8, $·sumFloat32AVX2<>(SB)
-DATA vectorRowsTable<>+40(SB)/8, $·sumFloat64AVX2<>(SB)
-DATA vectorRowsTable<>+48(SB)/8, $·scaledSumInt32AVX2<>(SB)
-DATA vectorRowsTable<>+56(SB)/8, $·scaledSumInt64AVX2<>(SB)
-DATA vectorRowsTable<>+64(SB)/8, $·scaledSumFloat32AVX2<>(SB)
-DATA vectorRowsTable<>+72(SB)/8, $·scaledSumFloat64AVX2<>(SB)
-DATA vectorRowsTable<>+80(SB)/8, $·scaledSumComplex64AVX2<>(SB)
-DATA vectorRowsTable<>+88(SB)/8, $·scaledSumComplex128AVX2<>(SB)
-DATA vectorRowsTable<>+96(SB)/8, $·copyAVX512<>(SB)
-DATA vectorRowsTable<>+104(SB)/8, $·streamAVX512<>(SB)
-DATA vectorRowsTable<>+112(SB)/8, $·sumInt32AVX512<>(SB)
-DATA vectorRowsTable<>+120(SB)/8, $·sumInt64AVX512<>(SB)
-DATA vectorRowsTable<>+128(SB)/8, $·sumFloat32AVX512<>(SB)
-DATA vectorRowsTable<>+136(SB)/8, $·sumFloat64AVX512<>(SB)
-DATA vectorRowsTable<>+144(SB)/8, $·scaledSumInt32AVX512<>(SB)
-DATA vectorRowsTable<>+152(SB)/8, $·scaledSumInt64AVX512<>(SB)
-DATA vectorRowsTable<>+160(SB)/8, $·scaledSumFloat32AVX512<>(SB)
-DATA vectorRowsTable<>+168(SB)/8, $·scaledSumFloat64AVX512<>(SB)
-DATA vectorRowsTable<>+176(SB)/8, $·scaledSumComplex64AVX512<>(SB)
-DATA vectorRowsTable<>+184(SB)/8, $·scaledSumComplex128AVX512<>(SB)
-GLOBL vectorRowsTable<>(SB), RODATA|NOPTR, $192
+DATA vectorRowsTable<>+16(SB)/8, $·stringAVX2<>(SB)
+DATA vectorRowsTable<>+24(SB)/8, $·sumInt32AVX2<>(SB)
+DATA vectorRowsTable<>+32(SB)/8, $·sumInt64AVX2<>(SB)
+DATA vectorRowsTable<>+40(SB)/8, $·sumFloat32AVX2<>(SB)
+DATA vectorRowsTable<>+48(SB)/8, $·sumFloat64AVX2<>(SB)
+DATA vectorRowsTable<>+56(SB)/8, $·scaledSumInt32AVX2<>(SB)
+DATA vectorRowsTable<>+64(SB)/8, $·scaledSumInt64AVX2<>(SB)
+DATA vectorRowsTable<>+72(SB)/8, $·scaledSumFloat32AVX2<>(SB)
+DATA vectorRowsTable<>+80(SB)/8, $·scaledSumFloat64AVX2<>(SB)
+DATA vectorRowsTable<>+88(SB)/8, $·scaledSumComplex64AVX2<>(SB)
+DATA vectorRowsTable<>+96(SB)/8, $·scaledSumComplex128AVX2<>(SB)
+DATA vectorRowsTable<>+104(SB)/8, $·copyAVX512<>(SB)
+DATA vectorRowsTable<>+112(SB)/8, $·streamAVX512<>(SB)
+DATA vectorRowsTable<>+120(SB)/8, $·stringAVX512<>(SB)
+DATA vectorRowsTable<>+128(SB)/8, $·sumInt32AVX512<>(SB)
+DATA vectorRowsTable<>+136(SB)/8, $·sumInt64AVX512<>(SB)
+DATA vectorRowsTable<>+144(SB)/8, $·sumFloat32AVX512<>(SB)
+DATA vectorRowsTable<>+152(SB)/8, $·sumFloat64AVX512<>(SB)
+DATA vectorRowsTable<>+160(SB)/8, $·scaledSumInt32AVX512<>(SB)
+DATA vectorRowsTable<>+168(SB)/8, $·scaledSumInt64AVX512<>(SB)
+DATA vectorRowsTable<>+176(SB)/8, $·scaledSumFloat32AVX512<>(SB)
+DATA vectorRowsTable<>+184(SB)/8, $·scaledSumFloat64AVX512<>(SB)
+DATA vectorRowsTable<>+192(SB)/8, $·scaledSumComplex64AVX512<>(SB)
+DATA vectorRowsTable<>+200(SB)/8, $·scaledSumComplex128AVX512<>(SB)
+GLOBL vectorRowsTable<>(SB), RODATA|NOPTR, $208
 
 // func vectorRows(loop int, dst *byte, src *byte, dstStride int, srcStride int, bytes int, count int, scale *byte)
 TEXT ·vectorRows(SB), NOSPLIT, $0-64

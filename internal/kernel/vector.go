@@ -29,7 +29,8 @@ const (
 
 	copyLoop      = 0
 	streamLoop    = 1 // a copy that bypasses the caches, for rows of more than four vectors
-	sumLoop       = 2 // real kinds only
+	stringLoop    = 2 // a copy by REP MOVSB
+	sumLoop       = 3 // real kinds only
 	scaledSumLoop = sumLoop + 4
 	rowLoops      = scaledSumLoop + numberKinds
 

@@ -11,8 +11,8 @@
 //
 // # Completion
 //
-// A write has no reply. A small one is copied to the stream's buffer, where it waits, for a
-// millisecond at most, for company: an operation and its fence leave in one packet. Any reply
+// A write has no reply. A small one is copied to the stream's buffer, where it waits, for
+// milliseconds at most, for company: an operation and its fence leave in one packet. Any reply
 // confirms every request before it.
 //
 // # Progress

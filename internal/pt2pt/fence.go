@@ -20,6 +20,8 @@ type outstanding struct {
 	unsent      atomic.Int32 // streams with requests that wait for company
 	timer       *time.Timer
 	armed       atomic.Bool
+	pushed      atomic.Bool  // a caller has sent waiting requests since the timer last fired
+	linger      atomic.Int64 // the timer's delay, if longer than lingerTime
 }
 
 // unsettle notes that a fence must cover the last request. The caller holds sending.
@@ -142,11 +144,16 @@ func (e *Endpoint) tend() (more bool) {
 
 func (e *Endpoint) armTimer() {
 	if !e.armed.Load() && e.armed.CompareAndSwap(false, true) {
-		e.timer.Reset(lingerTime)
+		e.timer.Reset(max(lingerTime, time.Duration(e.linger.Load())))
 	}
 }
 
 func (e *Endpoint) tendLater() {
+	if !e.pushed.Swap(false) {
+		e.linger.Store(0)
+	} else {
+		e.linger.Store(int64(lengthen(max(lingerTime, time.Duration(e.linger.Load())))))
+	}
 	e.armed.Store(false)
 	if e.waiter().Err() == nil && e.tend() {
 		e.armTimer()

@@ -14,6 +14,12 @@ const (
 	// standbyTime is how long the background leaves the sessions to callers that polled lately.
 	// Sleeping on the sockets instead would wake it for every packet.
 	standbyTime = time.Millisecond
+	// longestRest is what that time, and lingerTime, grow to while callers keep doing all the work:
+	// each look by the background takes a core from them for several round trips.
+	longestRest = 8 * time.Millisecond
+	// A caller whose sessions have been quiet for quietTurns looks at them only every few turns,
+	// and so sees its own reply sooner.
+	quietTurns, quietStride = 256, 4
 	// surveyTurns is how often a caller that reads its only session directly looks for new ones.
 	surveyTurns = 32
 	pollBatch   = 32
@@ -31,8 +37,9 @@ type server struct {
 	parked  atomic.Int32 // callers asleep
 	parking chan struct{}
 
-	pollMu sync.Mutex // held by the caller that polls; guards the next two
+	pollMu sync.Mutex // held by the caller that polls; guards the rest
 	turns  int
+	busyAt int // the last turn that found work
 	ready  [pollBatch]link.Conn
 }
 
@@ -50,10 +57,17 @@ func (e *Endpoint) Poll() (worked bool) {
 		e.polled.Store(true)
 	}
 	e.turns++
-	if only := e.only.Load(); only != nil && e.turns%surveyTurns != 0 {
-		return only.serve()
+	switch only := e.only.Load(); {
+	case e.turns-e.busyAt > quietTurns && e.turns%quietStride != 0:
+	case only != nil && e.turns%surveyTurns != 0:
+		worked = only.serve()
+	default:
+		worked = e.serveAll(e.link.Poll(e.ready[:0], 0))
 	}
-	return e.serveAll(e.link.Poll(e.ready[:0], 0))
+	if worked {
+		e.busyAt = e.turns
+	}
+	return worked
 }
 
 func (e *Endpoint) serveAll(ready []link.Conn) (worked bool) {
@@ -81,18 +95,25 @@ func (e *Endpoint) serveInBackground() {
 	var ready [pollBatch]link.Conn
 	standby := time.NewTimer(standbyTime)
 	defer standby.Stop()
-	for e.dialing.Err() == nil || !e.isClosing() {
+	for rest := standbyTime; e.dialing.Err() == nil || !e.isClosing(); {
 		if e.polled.Swap(false) && e.parked.Load() == 0 {
-			standby.Reset(standbyTime)
+			standby.Reset(rest)
 			select {
 			case <-standby.C:
+				rest = lengthen(rest)
 			case <-e.parking:
+			case <-e.dialing.Done():
 			}
-		} else if e.serveAll(e.link.Poll(ready[:0], time.Minute)) {
+			continue
+		}
+		if rest = standbyTime; e.serveAll(e.link.Poll(ready[:0], time.Minute)) {
 			e.spinWhileParked()
 		}
 	}
 }
+
+// lengthen grows a rest so slowly that it stays a small part of the time that led to it.
+func lengthen(rest time.Duration) time.Duration { return min(rest+rest/8, longestRest) }
 
 // spinWhileParked uses the core of a sleeping rank to answer the next requests sooner.
 func (e *Endpoint) spinWhileParked() {

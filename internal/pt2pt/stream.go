@@ -193,6 +193,9 @@ func (s *Stream) push() error {
 		err := s.out.flush()
 		return s.out.pending() == 0, err
 	})
+	if e := s.peer.endpoint; s.unsent.Load() && !e.pushed.Load() {
+		e.pushed.Store(true)
+	}
 	s.markSent()
 	return err
 }

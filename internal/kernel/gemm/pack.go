@@ -7,43 +7,29 @@ import (
 	"github.com/go-pgas/pgas/internal/kernel/isa"
 )
 
-const cacheLine = 64
-
 // A workspace holds the packed blocks of one call. Block sizes bound it to about 3 MiB.
-type workspace struct{ a, b buffer }
+type workspace struct{ a, b Buffer }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
-type buffer []byte
-
-// reserve returns n elements of the buffer that start on a cache line.
-func reserve[T Element](b *buffer, n int) []T {
-	size := n * kernel.SizeOf[T]()
-	if len(*b) < size+cacheLine {
-		*b = make(buffer, size+cacheLine)
-	}
-	return kernel.Cast[T]((*b)[-kernel.Address(*b)%cacheLine:][:size])
-}
-
 // rows returns the block at (i, j) with contiguous rows: in place if it has them, and otherwise
 // gathered into buf.
-func (x *matrix[T]) rows(buf *buffer, i, j, rows, cols int) (data []T, stride int) {
+func (x *matrix[T]) rows(buf *Buffer, i, j, rows, cols int) (data []T, stride int) {
 	if x.trans == NoTrans {
 		return x.from(i, j), x.stride
 	}
-	perLine := cacheLine / kernel.SizeOf[T]()
-	stride = ((cols+perLine-1)/perLine | 1) * perLine // an odd number of lines uses every cache set
-	data = reserve[T](buf, rows*stride)
+	stride = PaddedStride[T](cols)
+	data = Reserve[T](buf, rows*stride)
 	x.gather(data, stride, i, j, rows, cols)
 	return data, stride
 }
 
 // packPanels copies the block of B at (i, j) into real panels that are one tile wide.
-func packPanels[R float, T Element](buf *buffer, b *matrix[T], expand *expansion[R], i, j, depth, cols int) []R {
+func packPanels[R float, T Element](buf *Buffer, b *matrix[T], expand *expansion[R], i, j, depth, cols int) []R {
 	parts := kernel.SizeOf[T]() / kernel.SizeOf[R]()
 	stride := panelWidth[R]() // in elements of T, so a complex panel gets every other row
 	width := stride / parts
-	packed := reserve[T](buf, (cols+width-1)/width*depth*stride)
+	packed := Reserve[T](buf, (cols+width-1)/width*depth*stride)
 	band := depth
 	if b.trans == NoTrans {
 		band = bandRows

@@ -46,7 +46,7 @@ func (p *product[T]) flipped() {
 	defer workspaces.Put(space)
 	for i := 0; i < p.m; i += band {
 		rows, c := min(band, p.m-i), p.c.from(i, 0)
-		flipped := reserve[T](&space.a, p.n*rows)
+		flipped := Reserve[T](&space.a, p.n*rows)
 		if p.beta != 0 {
 			kernel.Transpose(flipped, rows, c, p.c.stride, rows, p.n)
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -38,6 +39,8 @@ func emitRows() {
 		(&rowLoop{level: l, kind: kind{size: 1}}).emit()
 		f.loop("stream%s", l.name)
 		(&rowLoop{level: l, kind: kind{size: 1}, stream: true}).emit()
+		f.loop("string%s", l.name)
+		emitStringCopy()
 		for _, k := range numbers[:4] {
 			f.loop("sum%s%s", k.name, l.name)
 			(&rowLoop{level: l, kind: k, sum: true}).emit()
@@ -48,6 +51,18 @@ func emitRows() {
 		}
 	}
 	f.finish()
+}
+
+// emitStringCopy copies each row with the processor's own string move.
+func emitStringCopy() {
+	r := rowLoop{dst: param("dst"), src: param("src"), dstStride: param("dstStride"), srcStride: param("srcStride"), bytes: param("bytes"), count: param("count")}
+	build.Label("row")
+	build.MOVQ(r.dst, reg.RDI)
+	build.MOVQ(r.src, reg.RSI)
+	build.MOVQ(r.bytes, reg.RCX)
+	// avo has no form of REP MOVSB. Naming its registers keeps others out of them.
+	build.Instruction(&ir.Instruction{Opcode: "REP; MOVSB", Inputs: []operand.Op{reg.RDI, reg.RSI, reg.RCX}, Outputs: []operand.Op{reg.RDI, reg.RSI, reg.RCX}})
+	r.nextRow("row")
 }
 
 func (r *rowLoop) emit() {
