@@ -19,14 +19,12 @@ TEXT ·copyAVX2<>(SB), NOSPLIT, $0-64
 	JA   after_rows1x1
 
 rows1x1:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VPINSRB    $0x00, (CX), X14, X0
-	VPEXTRB    $0x00, X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x1
+	VPINSRB $0x00, (CX), X14, X0
+	VPEXTRB $0x00, X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x1
 	VZEROUPPER
 	RET
 
@@ -35,14 +33,12 @@ after_rows1x1:
 	JA   after_rows1x2
 
 rows1x2:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VPINSRW    $0x00, (CX), X14, X0
-	VPEXTRW    $0x00, X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x2
+	VPINSRW $0x00, (CX), X14, X0
+	VPEXTRW $0x00, X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x2
 	VZEROUPPER
 	RET
 
@@ -51,16 +47,14 @@ after_rows1x2:
 	JA   after_rows2x2
 
 rows2x2:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VPINSRW    $0x00, (CX), X14, X0
-	VPINSRW    $0x00, -2(CX)(SI*1), X14, X1
-	VPEXTRW    $0x00, X0, (AX)
-	VPEXTRW    $0x00, X1, -2(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x2
+	VPINSRW $0x00, (CX), X14, X0
+	VPINSRW $0x00, -2(CX)(SI*1), X14, X1
+	VPEXTRW $0x00, X0, (AX)
+	VPEXTRW $0x00, X1, -2(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x2
 	VZEROUPPER
 	RET
 
@@ -69,14 +63,12 @@ after_rows2x2:
 	JA   after_rows1x4
 
 rows1x4:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSS     (CX), X0
-	VMOVSS     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x4
+	VMOVSS (CX), X0
+	VMOVSS X0, (AX)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows1x4
 	VZEROUPPER
 	RET
 
@@ -85,16 +77,14 @@ after_rows1x4:
 	JA   after_rows2x4
 
 rows2x4:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSS     (CX), X0
-	VMOVSS     -4(CX)(SI*1), X1
-	VMOVSS     X0, (AX)
-	VMOVSS     X1, -4(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x4
+	VMOVSS (CX), X0
+	VMOVSS -4(CX)(SI*1), X1
+	VMOVSS X0, (AX)
+	VMOVSS X1, -4(AX)(SI*1)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows2x4
 	VZEROUPPER
 	RET
 
@@ -103,14 +93,12 @@ after_rows2x4:
 	JA   after_rows1x8
 
 rows1x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VMOVSD     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x8
+	VMOVSD (CX), X0
+	VMOVSD X0, (AX)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows1x8
 	VZEROUPPER
 	RET
 
@@ -119,16 +107,14 @@ after_rows1x8:
 	JA   after_rows2x8
 
 rows2x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VMOVSD     -8(CX)(SI*1), X1
-	VMOVSD     X0, (AX)
-	VMOVSD     X1, -8(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x8
+	VMOVSD (CX), X0
+	VMOVSD -8(CX)(SI*1), X1
+	VMOVSD X0, (AX)
+	VMOVSD X1, -8(AX)(SI*1)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows2x8
 	VZEROUPPER
 	RET
 
@@ -137,14 +123,12 @@ after_rows2x8:
 	JA   after_rows1x16
 
 rows1x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VMOVUPS    X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x16
+	VMOVUPS (CX), X0
+	VMOVUPS X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x16
 	VZEROUPPER
 	RET
 
@@ -153,16 +137,14 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VMOVUPS    -16(CX)(SI*1), X1
-	VMOVUPS    X0, (AX)
-	VMOVUPS    X1, -16(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x16
+	VMOVUPS (CX), X0
+	VMOVUPS -16(CX)(SI*1), X1
+	VMOVUPS X0, (AX)
+	VMOVUPS X1, -16(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x16
 	VZEROUPPER
 	RET
 
@@ -171,35 +153,31 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VMOVUPS    -32(CX)(SI*1), Y1
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x32
+	VMOVUPS (CX), Y0
+	VMOVUPS -32(CX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x32
 	VZEROUPPER
 	RET
 
 after_rows2x32:
 rows4x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
-	VMOVUPS    -64(CX)(SI*1), Y2
-	VMOVUPS    -32(CX)(SI*1), Y3
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, 32(AX)
-	VMOVUPS    Y2, -64(AX)(SI*1)
-	VMOVUPS    Y3, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows4x32
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS -64(CX)(SI*1), Y2
+	VMOVUPS -32(CX)(SI*1), Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, -64(AX)(SI*1)
+	VMOVUPS Y3, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows4x32
 	VZEROUPPER
 	RET
 
@@ -403,16 +381,14 @@ TEXT ·sumInt32AVX2<>(SB), NOSPLIT, $0-64
 	JA   after_rows1x4
 
 rows1x4:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSS     (CX), X0
-	VMOVSS     (AX), X14
-	VPADDD     X14, X0, X0
-	VMOVSS     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x4
+	VMOVSS (CX), X0
+	VMOVSS (AX), X14
+	VPADDD X14, X0, X0
+	VMOVSS X0, (AX)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows1x4
 	VZEROUPPER
 	RET
 
@@ -421,16 +397,14 @@ after_rows1x4:
 	JA   after_rows1x8
 
 rows1x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VMOVSD     (AX), X14
-	VPADDD     X14, X0, X0
-	VMOVSD     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x8
+	VMOVSD (CX), X0
+	VMOVSD (AX), X14
+	VPADDD X14, X0, X0
+	VMOVSD X0, (AX)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows1x8
 	VZEROUPPER
 	RET
 
@@ -439,20 +413,18 @@ after_rows1x8:
 	JA   after_rows2x8
 
 rows2x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VMOVSD     (AX), X14
-	VPADDD     X14, X0, X0
-	VMOVSD     -8(CX)(SI*1), X1
-	VMOVSD     -8(AX)(SI*1), X14
-	VPADDD     X14, X1, X1
-	VMOVSD     X0, (AX)
-	VMOVSD     X1, -8(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x8
+	VMOVSD (CX), X0
+	VMOVSD (AX), X14
+	VPADDD X14, X0, X0
+	VMOVSD -8(CX)(SI*1), X1
+	VMOVSD -8(AX)(SI*1), X14
+	VPADDD X14, X1, X1
+	VMOVSD X0, (AX)
+	VMOVSD X1, -8(AX)(SI*1)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows2x8
 	VZEROUPPER
 	RET
 
@@ -461,15 +433,13 @@ after_rows2x8:
 	JA   after_rows1x16
 
 rows1x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VPADDD     (AX), X0, X0
-	VMOVUPS    X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x16
+	VMOVUPS (CX), X0
+	VPADDD  (AX), X0, X0
+	VMOVUPS X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x16
 	VZEROUPPER
 	RET
 
@@ -478,18 +448,16 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VPADDD     (AX), X0, X0
-	VMOVUPS    -16(CX)(SI*1), X1
-	VPADDD     -16(AX)(SI*1), X1, X1
-	VMOVUPS    X0, (AX)
-	VMOVUPS    X1, -16(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x16
+	VMOVUPS (CX), X0
+	VPADDD  (AX), X0, X0
+	VMOVUPS -16(CX)(SI*1), X1
+	VPADDD  -16(AX)(SI*1), X1, X1
+	VMOVUPS X0, (AX)
+	VMOVUPS X1, -16(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x16
 	VZEROUPPER
 	RET
 
@@ -498,41 +466,37 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VPADDD     (AX), Y0, Y0
-	VMOVUPS    -32(CX)(SI*1), Y1
-	VPADDD     -32(AX)(SI*1), Y1, Y1
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x32
+	VMOVUPS (CX), Y0
+	VPADDD  (AX), Y0, Y0
+	VMOVUPS -32(CX)(SI*1), Y1
+	VPADDD  -32(AX)(SI*1), Y1, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x32
 	VZEROUPPER
 	RET
 
 after_rows2x32:
 rows4x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VPADDD     (AX), Y0, Y0
-	VMOVUPS    32(CX), Y1
-	VPADDD     32(AX), Y1, Y1
-	VMOVUPS    -64(CX)(SI*1), Y2
-	VPADDD     -64(AX)(SI*1), Y2, Y2
-	VMOVUPS    -32(CX)(SI*1), Y3
-	VPADDD     -32(AX)(SI*1), Y3, Y3
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, 32(AX)
-	VMOVUPS    Y2, -64(AX)(SI*1)
-	VMOVUPS    Y3, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows4x32
+	VMOVUPS (CX), Y0
+	VPADDD  (AX), Y0, Y0
+	VMOVUPS 32(CX), Y1
+	VPADDD  32(AX), Y1, Y1
+	VMOVUPS -64(CX)(SI*1), Y2
+	VPADDD  -64(AX)(SI*1), Y2, Y2
+	VMOVUPS -32(CX)(SI*1), Y3
+	VPADDD  -32(AX)(SI*1), Y3, Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, -64(AX)(SI*1)
+	VMOVUPS Y3, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows4x32
 	VZEROUPPER
 	RET
 
@@ -675,16 +639,14 @@ TEXT ·sumInt64AVX2<>(SB), NOSPLIT, $0-64
 	JA   after_rows1x8
 
 rows1x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VMOVSD     (AX), X14
-	VPADDQ     X14, X0, X0
-	VMOVSD     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x8
+	VMOVSD (CX), X0
+	VMOVSD (AX), X14
+	VPADDQ X14, X0, X0
+	VMOVSD X0, (AX)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows1x8
 	VZEROUPPER
 	RET
 
@@ -693,15 +655,13 @@ after_rows1x8:
 	JA   after_rows1x16
 
 rows1x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VPADDQ     (AX), X0, X0
-	VMOVUPS    X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x16
+	VMOVUPS (CX), X0
+	VPADDQ  (AX), X0, X0
+	VMOVUPS X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x16
 	VZEROUPPER
 	RET
 
@@ -710,18 +670,16 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VPADDQ     (AX), X0, X0
-	VMOVUPS    -16(CX)(SI*1), X1
-	VPADDQ     -16(AX)(SI*1), X1, X1
-	VMOVUPS    X0, (AX)
-	VMOVUPS    X1, -16(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x16
+	VMOVUPS (CX), X0
+	VPADDQ  (AX), X0, X0
+	VMOVUPS -16(CX)(SI*1), X1
+	VPADDQ  -16(AX)(SI*1), X1, X1
+	VMOVUPS X0, (AX)
+	VMOVUPS X1, -16(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x16
 	VZEROUPPER
 	RET
 
@@ -730,41 +688,37 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VPADDQ     (AX), Y0, Y0
-	VMOVUPS    -32(CX)(SI*1), Y1
-	VPADDQ     -32(AX)(SI*1), Y1, Y1
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x32
+	VMOVUPS (CX), Y0
+	VPADDQ  (AX), Y0, Y0
+	VMOVUPS -32(CX)(SI*1), Y1
+	VPADDQ  -32(AX)(SI*1), Y1, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x32
 	VZEROUPPER
 	RET
 
 after_rows2x32:
 rows4x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VPADDQ     (AX), Y0, Y0
-	VMOVUPS    32(CX), Y1
-	VPADDQ     32(AX), Y1, Y1
-	VMOVUPS    -64(CX)(SI*1), Y2
-	VPADDQ     -64(AX)(SI*1), Y2, Y2
-	VMOVUPS    -32(CX)(SI*1), Y3
-	VPADDQ     -32(AX)(SI*1), Y3, Y3
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, 32(AX)
-	VMOVUPS    Y2, -64(AX)(SI*1)
-	VMOVUPS    Y3, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows4x32
+	VMOVUPS (CX), Y0
+	VPADDQ  (AX), Y0, Y0
+	VMOVUPS 32(CX), Y1
+	VPADDQ  32(AX), Y1, Y1
+	VMOVUPS -64(CX)(SI*1), Y2
+	VPADDQ  -64(AX)(SI*1), Y2, Y2
+	VMOVUPS -32(CX)(SI*1), Y3
+	VPADDQ  -32(AX)(SI*1), Y3, Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, -64(AX)(SI*1)
+	VMOVUPS Y3, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows4x32
 	VZEROUPPER
 	RET
 
@@ -907,16 +861,14 @@ TEXT ·sumFloat32AVX2<>(SB), NOSPLIT, $0-64
 	JA   after_rows1x4
 
 rows1x4:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSS     (CX), X0
-	VMOVSS     (AX), X14
-	VADDPS     X14, X0, X0
-	VMOVSS     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x4
+	VMOVSS (CX), X0
+	VMOVSS (AX), X14
+	VADDPS X14, X0, X0
+	VMOVSS X0, (AX)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows1x4
 	VZEROUPPER
 	RET
 
@@ -925,16 +877,14 @@ after_rows1x4:
 	JA   after_rows1x8
 
 rows1x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VMOVSD     (AX), X14
-	VADDPS     X14, X0, X0
-	VMOVSD     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x8
+	VMOVSD (CX), X0
+	VMOVSD (AX), X14
+	VADDPS X14, X0, X0
+	VMOVSD X0, (AX)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows1x8
 	VZEROUPPER
 	RET
 
@@ -943,20 +893,18 @@ after_rows1x8:
 	JA   after_rows2x8
 
 rows2x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VMOVSD     (AX), X14
-	VADDPS     X14, X0, X0
-	VMOVSD     -8(CX)(SI*1), X1
-	VMOVSD     -8(AX)(SI*1), X14
-	VADDPS     X14, X1, X1
-	VMOVSD     X0, (AX)
-	VMOVSD     X1, -8(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x8
+	VMOVSD (CX), X0
+	VMOVSD (AX), X14
+	VADDPS X14, X0, X0
+	VMOVSD -8(CX)(SI*1), X1
+	VMOVSD -8(AX)(SI*1), X14
+	VADDPS X14, X1, X1
+	VMOVSD X0, (AX)
+	VMOVSD X1, -8(AX)(SI*1)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows2x8
 	VZEROUPPER
 	RET
 
@@ -965,15 +913,13 @@ after_rows2x8:
 	JA   after_rows1x16
 
 rows1x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VADDPS     (AX), X0, X0
-	VMOVUPS    X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x16
+	VMOVUPS (CX), X0
+	VADDPS  (AX), X0, X0
+	VMOVUPS X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x16
 	VZEROUPPER
 	RET
 
@@ -982,18 +928,16 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VADDPS     (AX), X0, X0
-	VMOVUPS    -16(CX)(SI*1), X1
-	VADDPS     -16(AX)(SI*1), X1, X1
-	VMOVUPS    X0, (AX)
-	VMOVUPS    X1, -16(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x16
+	VMOVUPS (CX), X0
+	VADDPS  (AX), X0, X0
+	VMOVUPS -16(CX)(SI*1), X1
+	VADDPS  -16(AX)(SI*1), X1, X1
+	VMOVUPS X0, (AX)
+	VMOVUPS X1, -16(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x16
 	VZEROUPPER
 	RET
 
@@ -1002,41 +946,37 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VADDPS     (AX), Y0, Y0
-	VMOVUPS    -32(CX)(SI*1), Y1
-	VADDPS     -32(AX)(SI*1), Y1, Y1
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x32
+	VMOVUPS (CX), Y0
+	VADDPS  (AX), Y0, Y0
+	VMOVUPS -32(CX)(SI*1), Y1
+	VADDPS  -32(AX)(SI*1), Y1, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x32
 	VZEROUPPER
 	RET
 
 after_rows2x32:
 rows4x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VADDPS     (AX), Y0, Y0
-	VMOVUPS    32(CX), Y1
-	VADDPS     32(AX), Y1, Y1
-	VMOVUPS    -64(CX)(SI*1), Y2
-	VADDPS     -64(AX)(SI*1), Y2, Y2
-	VMOVUPS    -32(CX)(SI*1), Y3
-	VADDPS     -32(AX)(SI*1), Y3, Y3
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, 32(AX)
-	VMOVUPS    Y2, -64(AX)(SI*1)
-	VMOVUPS    Y3, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows4x32
+	VMOVUPS (CX), Y0
+	VADDPS  (AX), Y0, Y0
+	VMOVUPS 32(CX), Y1
+	VADDPS  32(AX), Y1, Y1
+	VMOVUPS -64(CX)(SI*1), Y2
+	VADDPS  -64(AX)(SI*1), Y2, Y2
+	VMOVUPS -32(CX)(SI*1), Y3
+	VADDPS  -32(AX)(SI*1), Y3, Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, -64(AX)(SI*1)
+	VMOVUPS Y3, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows4x32
 	VZEROUPPER
 	RET
 
@@ -1179,16 +1119,14 @@ TEXT ·sumFloat64AVX2<>(SB), NOSPLIT, $0-64
 	JA   after_rows1x8
 
 rows1x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VMOVSD     (AX), X14
-	VADDPD     X14, X0, X0
-	VMOVSD     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x8
+	VMOVSD (CX), X0
+	VMOVSD (AX), X14
+	VADDPD X14, X0, X0
+	VMOVSD X0, (AX)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows1x8
 	VZEROUPPER
 	RET
 
@@ -1197,15 +1135,13 @@ after_rows1x8:
 	JA   after_rows1x16
 
 rows1x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VADDPD     (AX), X0, X0
-	VMOVUPS    X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x16
+	VMOVUPS (CX), X0
+	VADDPD  (AX), X0, X0
+	VMOVUPS X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x16
 	VZEROUPPER
 	RET
 
@@ -1214,18 +1150,16 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VADDPD     (AX), X0, X0
-	VMOVUPS    -16(CX)(SI*1), X1
-	VADDPD     -16(AX)(SI*1), X1, X1
-	VMOVUPS    X0, (AX)
-	VMOVUPS    X1, -16(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x16
+	VMOVUPS (CX), X0
+	VADDPD  (AX), X0, X0
+	VMOVUPS -16(CX)(SI*1), X1
+	VADDPD  -16(AX)(SI*1), X1, X1
+	VMOVUPS X0, (AX)
+	VMOVUPS X1, -16(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x16
 	VZEROUPPER
 	RET
 
@@ -1234,41 +1168,37 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VADDPD     (AX), Y0, Y0
-	VMOVUPS    -32(CX)(SI*1), Y1
-	VADDPD     -32(AX)(SI*1), Y1, Y1
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x32
+	VMOVUPS (CX), Y0
+	VADDPD  (AX), Y0, Y0
+	VMOVUPS -32(CX)(SI*1), Y1
+	VADDPD  -32(AX)(SI*1), Y1, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x32
 	VZEROUPPER
 	RET
 
 after_rows2x32:
 rows4x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VADDPD     (AX), Y0, Y0
-	VMOVUPS    32(CX), Y1
-	VADDPD     32(AX), Y1, Y1
-	VMOVUPS    -64(CX)(SI*1), Y2
-	VADDPD     -64(AX)(SI*1), Y2, Y2
-	VMOVUPS    -32(CX)(SI*1), Y3
-	VADDPD     -32(AX)(SI*1), Y3, Y3
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, 32(AX)
-	VMOVUPS    Y2, -64(AX)(SI*1)
-	VMOVUPS    Y3, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows4x32
+	VMOVUPS (CX), Y0
+	VADDPD  (AX), Y0, Y0
+	VMOVUPS 32(CX), Y1
+	VADDPD  32(AX), Y1, Y1
+	VMOVUPS -64(CX)(SI*1), Y2
+	VADDPD  -64(AX)(SI*1), Y2, Y2
+	VMOVUPS -32(CX)(SI*1), Y3
+	VADDPD  -32(AX)(SI*1), Y3, Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, -64(AX)(SI*1)
+	VMOVUPS Y3, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows4x32
 	VZEROUPPER
 	RET
 
@@ -1413,17 +1343,15 @@ TEXT ·scaledSumInt32AVX2<>(SB), NOSPLIT, $0-64
 	JA           after_rows1x4
 
 rows1x4:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSS     (CX), X0
-	VPMULLD    X12, X0, X0
-	VMOVSS     (AX), X14
-	VPADDD     X14, X0, X0
-	VMOVSS     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x4
+	VMOVSS  (CX), X0
+	VPMULLD X12, X0, X0
+	VMOVSS  (AX), X14
+	VPADDD  X14, X0, X0
+	VMOVSS  X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x4
 	VZEROUPPER
 	RET
 
@@ -1432,17 +1360,15 @@ after_rows1x4:
 	JA   after_rows1x8
 
 rows1x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VPMULLD    X12, X0, X0
-	VMOVSD     (AX), X14
-	VPADDD     X14, X0, X0
-	VMOVSD     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x8
+	VMOVSD  (CX), X0
+	VPMULLD X12, X0, X0
+	VMOVSD  (AX), X14
+	VPADDD  X14, X0, X0
+	VMOVSD  X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x8
 	VZEROUPPER
 	RET
 
@@ -1451,22 +1377,20 @@ after_rows1x8:
 	JA   after_rows2x8
 
 rows2x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VPMULLD    X12, X0, X0
-	VMOVSD     (AX), X14
-	VPADDD     X14, X0, X0
-	VMOVSD     -8(CX)(SI*1), X1
-	VPMULLD    X12, X1, X1
-	VMOVSD     -8(AX)(SI*1), X14
-	VPADDD     X14, X1, X1
-	VMOVSD     X0, (AX)
-	VMOVSD     X1, -8(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x8
+	VMOVSD  (CX), X0
+	VPMULLD X12, X0, X0
+	VMOVSD  (AX), X14
+	VPADDD  X14, X0, X0
+	VMOVSD  -8(CX)(SI*1), X1
+	VPMULLD X12, X1, X1
+	VMOVSD  -8(AX)(SI*1), X14
+	VPADDD  X14, X1, X1
+	VMOVSD  X0, (AX)
+	VMOVSD  X1, -8(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x8
 	VZEROUPPER
 	RET
 
@@ -1475,16 +1399,14 @@ after_rows2x8:
 	JA   after_rows1x16
 
 rows1x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VPMULLD    X12, X0, X0
-	VPADDD     (AX), X0, X0
-	VMOVUPS    X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x16
+	VMOVUPS (CX), X0
+	VPMULLD X12, X0, X0
+	VPADDD  (AX), X0, X0
+	VMOVUPS X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x16
 	VZEROUPPER
 	RET
 
@@ -1493,20 +1415,18 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VPMULLD    X12, X0, X0
-	VPADDD     (AX), X0, X0
-	VMOVUPS    -16(CX)(SI*1), X1
-	VPMULLD    X12, X1, X1
-	VPADDD     -16(AX)(SI*1), X1, X1
-	VMOVUPS    X0, (AX)
-	VMOVUPS    X1, -16(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x16
+	VMOVUPS (CX), X0
+	VPMULLD X12, X0, X0
+	VPADDD  (AX), X0, X0
+	VMOVUPS -16(CX)(SI*1), X1
+	VPMULLD X12, X1, X1
+	VPADDD  -16(AX)(SI*1), X1, X1
+	VMOVUPS X0, (AX)
+	VMOVUPS X1, -16(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x16
 	VZEROUPPER
 	RET
 
@@ -1515,47 +1435,43 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VPMULLD    Y12, Y0, Y0
-	VPADDD     (AX), Y0, Y0
-	VMOVUPS    -32(CX)(SI*1), Y1
-	VPMULLD    Y12, Y1, Y1
-	VPADDD     -32(AX)(SI*1), Y1, Y1
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x32
+	VMOVUPS (CX), Y0
+	VPMULLD Y12, Y0, Y0
+	VPADDD  (AX), Y0, Y0
+	VMOVUPS -32(CX)(SI*1), Y1
+	VPMULLD Y12, Y1, Y1
+	VPADDD  -32(AX)(SI*1), Y1, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x32
 	VZEROUPPER
 	RET
 
 after_rows2x32:
 rows4x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VPMULLD    Y12, Y0, Y0
-	VPADDD     (AX), Y0, Y0
-	VMOVUPS    32(CX), Y1
-	VPMULLD    Y12, Y1, Y1
-	VPADDD     32(AX), Y1, Y1
-	VMOVUPS    -64(CX)(SI*1), Y2
-	VPMULLD    Y12, Y2, Y2
-	VPADDD     -64(AX)(SI*1), Y2, Y2
-	VMOVUPS    -32(CX)(SI*1), Y3
-	VPMULLD    Y12, Y3, Y3
-	VPADDD     -32(AX)(SI*1), Y3, Y3
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, 32(AX)
-	VMOVUPS    Y2, -64(AX)(SI*1)
-	VMOVUPS    Y3, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows4x32
+	VMOVUPS (CX), Y0
+	VPMULLD Y12, Y0, Y0
+	VPADDD  (AX), Y0, Y0
+	VMOVUPS 32(CX), Y1
+	VPMULLD Y12, Y1, Y1
+	VPADDD  32(AX), Y1, Y1
+	VMOVUPS -64(CX)(SI*1), Y2
+	VPMULLD Y12, Y2, Y2
+	VPADDD  -64(AX)(SI*1), Y2, Y2
+	VMOVUPS -32(CX)(SI*1), Y3
+	VPMULLD Y12, Y3, Y3
+	VPADDD  -32(AX)(SI*1), Y3, Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, -64(AX)(SI*1)
+	VMOVUPS Y3, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows4x32
 	VZEROUPPER
 	RET
 
@@ -1714,24 +1630,22 @@ TEXT ·scaledSumInt64AVX2<>(SB), NOSPLIT, $0-64
 	JA           after_rows1x8
 
 rows1x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VPSRLQ     $0x20, X0, X14
-	VPSRLQ     $0x20, X12, X15
-	VPMULUDQ   X12, X14, X14
-	VPMULUDQ   X0, X15, X15
-	VPADDQ     X15, X14, X14
-	VPSLLQ     $0x20, X14, X14
-	VPMULUDQ   X12, X0, X0
-	VPADDQ     X14, X0, X0
-	VMOVSD     (AX), X14
-	VPADDQ     X14, X0, X0
-	VMOVSD     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x8
+	VMOVSD   (CX), X0
+	VPSRLQ   $0x20, X0, X14
+	VPSRLQ   $0x20, X12, X15
+	VPMULUDQ X12, X14, X14
+	VPMULUDQ X0, X15, X15
+	VPADDQ   X15, X14, X14
+	VPSLLQ   $0x20, X14, X14
+	VPMULUDQ X12, X0, X0
+	VPADDQ   X14, X0, X0
+	VMOVSD   (AX), X14
+	VPADDQ   X14, X0, X0
+	VMOVSD   X0, (AX)
+	ADDQ     DX, AX
+	ADDQ     BX, CX
+	DECQ     DI
+	JNZ      rows1x8
 	VZEROUPPER
 	RET
 
@@ -1740,23 +1654,21 @@ after_rows1x8:
 	JA   after_rows1x16
 
 rows1x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VPSRLQ     $0x20, X0, X14
-	VPSRLQ     $0x20, X12, X15
-	VPMULUDQ   X12, X14, X14
-	VPMULUDQ   X0, X15, X15
-	VPADDQ     X15, X14, X14
-	VPSLLQ     $0x20, X14, X14
-	VPMULUDQ   X12, X0, X0
-	VPADDQ     X14, X0, X0
-	VPADDQ     (AX), X0, X0
-	VMOVUPS    X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x16
+	VMOVUPS  (CX), X0
+	VPSRLQ   $0x20, X0, X14
+	VPSRLQ   $0x20, X12, X15
+	VPMULUDQ X12, X14, X14
+	VPMULUDQ X0, X15, X15
+	VPADDQ   X15, X14, X14
+	VPSLLQ   $0x20, X14, X14
+	VPMULUDQ X12, X0, X0
+	VPADDQ   X14, X0, X0
+	VPADDQ   (AX), X0, X0
+	VMOVUPS  X0, (AX)
+	ADDQ     DX, AX
+	ADDQ     BX, CX
+	DECQ     DI
+	JNZ      rows1x16
 	VZEROUPPER
 	RET
 
@@ -1765,34 +1677,32 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VPSRLQ     $0x20, X0, X14
-	VPSRLQ     $0x20, X12, X15
-	VPMULUDQ   X12, X14, X14
-	VPMULUDQ   X0, X15, X15
-	VPADDQ     X15, X14, X14
-	VPSLLQ     $0x20, X14, X14
-	VPMULUDQ   X12, X0, X0
-	VPADDQ     X14, X0, X0
-	VPADDQ     (AX), X0, X0
-	VMOVUPS    -16(CX)(SI*1), X1
-	VPSRLQ     $0x20, X1, X14
-	VPSRLQ     $0x20, X12, X15
-	VPMULUDQ   X12, X14, X14
-	VPMULUDQ   X1, X15, X15
-	VPADDQ     X15, X14, X14
-	VPSLLQ     $0x20, X14, X14
-	VPMULUDQ   X12, X1, X1
-	VPADDQ     X14, X1, X1
-	VPADDQ     -16(AX)(SI*1), X1, X1
-	VMOVUPS    X0, (AX)
-	VMOVUPS    X1, -16(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x16
+	VMOVUPS  (CX), X0
+	VPSRLQ   $0x20, X0, X14
+	VPSRLQ   $0x20, X12, X15
+	VPMULUDQ X12, X14, X14
+	VPMULUDQ X0, X15, X15
+	VPADDQ   X15, X14, X14
+	VPSLLQ   $0x20, X14, X14
+	VPMULUDQ X12, X0, X0
+	VPADDQ   X14, X0, X0
+	VPADDQ   (AX), X0, X0
+	VMOVUPS  -16(CX)(SI*1), X1
+	VPSRLQ   $0x20, X1, X14
+	VPSRLQ   $0x20, X12, X15
+	VPMULUDQ X12, X14, X14
+	VPMULUDQ X1, X15, X15
+	VPADDQ   X15, X14, X14
+	VPSLLQ   $0x20, X14, X14
+	VPMULUDQ X12, X1, X1
+	VPADDQ   X14, X1, X1
+	VPADDQ   -16(AX)(SI*1), X1, X1
+	VMOVUPS  X0, (AX)
+	VMOVUPS  X1, -16(AX)(SI*1)
+	ADDQ     DX, AX
+	ADDQ     BX, CX
+	DECQ     DI
+	JNZ      rows2x16
 	VZEROUPPER
 	RET
 
@@ -1801,89 +1711,85 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VPSRLQ     $0x20, Y0, Y14
-	VPSRLQ     $0x20, Y12, Y15
-	VPMULUDQ   Y12, Y14, Y14
-	VPMULUDQ   Y0, Y15, Y15
-	VPADDQ     Y15, Y14, Y14
-	VPSLLQ     $0x20, Y14, Y14
-	VPMULUDQ   Y12, Y0, Y0
-	VPADDQ     Y14, Y0, Y0
-	VPADDQ     (AX), Y0, Y0
-	VMOVUPS    -32(CX)(SI*1), Y1
-	VPSRLQ     $0x20, Y1, Y14
-	VPSRLQ     $0x20, Y12, Y15
-	VPMULUDQ   Y12, Y14, Y14
-	VPMULUDQ   Y1, Y15, Y15
-	VPADDQ     Y15, Y14, Y14
-	VPSLLQ     $0x20, Y14, Y14
-	VPMULUDQ   Y12, Y1, Y1
-	VPADDQ     Y14, Y1, Y1
-	VPADDQ     -32(AX)(SI*1), Y1, Y1
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x32
+	VMOVUPS  (CX), Y0
+	VPSRLQ   $0x20, Y0, Y14
+	VPSRLQ   $0x20, Y12, Y15
+	VPMULUDQ Y12, Y14, Y14
+	VPMULUDQ Y0, Y15, Y15
+	VPADDQ   Y15, Y14, Y14
+	VPSLLQ   $0x20, Y14, Y14
+	VPMULUDQ Y12, Y0, Y0
+	VPADDQ   Y14, Y0, Y0
+	VPADDQ   (AX), Y0, Y0
+	VMOVUPS  -32(CX)(SI*1), Y1
+	VPSRLQ   $0x20, Y1, Y14
+	VPSRLQ   $0x20, Y12, Y15
+	VPMULUDQ Y12, Y14, Y14
+	VPMULUDQ Y1, Y15, Y15
+	VPADDQ   Y15, Y14, Y14
+	VPSLLQ   $0x20, Y14, Y14
+	VPMULUDQ Y12, Y1, Y1
+	VPADDQ   Y14, Y1, Y1
+	VPADDQ   -32(AX)(SI*1), Y1, Y1
+	VMOVUPS  Y0, (AX)
+	VMOVUPS  Y1, -32(AX)(SI*1)
+	ADDQ     DX, AX
+	ADDQ     BX, CX
+	DECQ     DI
+	JNZ      rows2x32
 	VZEROUPPER
 	RET
 
 after_rows2x32:
 rows4x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VPSRLQ     $0x20, Y0, Y14
-	VPSRLQ     $0x20, Y12, Y15
-	VPMULUDQ   Y12, Y14, Y14
-	VPMULUDQ   Y0, Y15, Y15
-	VPADDQ     Y15, Y14, Y14
-	VPSLLQ     $0x20, Y14, Y14
-	VPMULUDQ   Y12, Y0, Y0
-	VPADDQ     Y14, Y0, Y0
-	VPADDQ     (AX), Y0, Y0
-	VMOVUPS    32(CX), Y1
-	VPSRLQ     $0x20, Y1, Y14
-	VPSRLQ     $0x20, Y12, Y15
-	VPMULUDQ   Y12, Y14, Y14
-	VPMULUDQ   Y1, Y15, Y15
-	VPADDQ     Y15, Y14, Y14
-	VPSLLQ     $0x20, Y14, Y14
-	VPMULUDQ   Y12, Y1, Y1
-	VPADDQ     Y14, Y1, Y1
-	VPADDQ     32(AX), Y1, Y1
-	VMOVUPS    -64(CX)(SI*1), Y2
-	VPSRLQ     $0x20, Y2, Y14
-	VPSRLQ     $0x20, Y12, Y15
-	VPMULUDQ   Y12, Y14, Y14
-	VPMULUDQ   Y2, Y15, Y15
-	VPADDQ     Y15, Y14, Y14
-	VPSLLQ     $0x20, Y14, Y14
-	VPMULUDQ   Y12, Y2, Y2
-	VPADDQ     Y14, Y2, Y2
-	VPADDQ     -64(AX)(SI*1), Y2, Y2
-	VMOVUPS    -32(CX)(SI*1), Y3
-	VPSRLQ     $0x20, Y3, Y14
-	VPSRLQ     $0x20, Y12, Y15
-	VPMULUDQ   Y12, Y14, Y14
-	VPMULUDQ   Y3, Y15, Y15
-	VPADDQ     Y15, Y14, Y14
-	VPSLLQ     $0x20, Y14, Y14
-	VPMULUDQ   Y12, Y3, Y3
-	VPADDQ     Y14, Y3, Y3
-	VPADDQ     -32(AX)(SI*1), Y3, Y3
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, 32(AX)
-	VMOVUPS    Y2, -64(AX)(SI*1)
-	VMOVUPS    Y3, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows4x32
+	VMOVUPS  (CX), Y0
+	VPSRLQ   $0x20, Y0, Y14
+	VPSRLQ   $0x20, Y12, Y15
+	VPMULUDQ Y12, Y14, Y14
+	VPMULUDQ Y0, Y15, Y15
+	VPADDQ   Y15, Y14, Y14
+	VPSLLQ   $0x20, Y14, Y14
+	VPMULUDQ Y12, Y0, Y0
+	VPADDQ   Y14, Y0, Y0
+	VPADDQ   (AX), Y0, Y0
+	VMOVUPS  32(CX), Y1
+	VPSRLQ   $0x20, Y1, Y14
+	VPSRLQ   $0x20, Y12, Y15
+	VPMULUDQ Y12, Y14, Y14
+	VPMULUDQ Y1, Y15, Y15
+	VPADDQ   Y15, Y14, Y14
+	VPSLLQ   $0x20, Y14, Y14
+	VPMULUDQ Y12, Y1, Y1
+	VPADDQ   Y14, Y1, Y1
+	VPADDQ   32(AX), Y1, Y1
+	VMOVUPS  -64(CX)(SI*1), Y2
+	VPSRLQ   $0x20, Y2, Y14
+	VPSRLQ   $0x20, Y12, Y15
+	VPMULUDQ Y12, Y14, Y14
+	VPMULUDQ Y2, Y15, Y15
+	VPADDQ   Y15, Y14, Y14
+	VPSLLQ   $0x20, Y14, Y14
+	VPMULUDQ Y12, Y2, Y2
+	VPADDQ   Y14, Y2, Y2
+	VPADDQ   -64(AX)(SI*1), Y2, Y2
+	VMOVUPS  -32(CX)(SI*1), Y3
+	VPSRLQ   $0x20, Y3, Y14
+	VPSRLQ   $0x20, Y12, Y15
+	VPMULUDQ Y12, Y14, Y14
+	VPMULUDQ Y3, Y15, Y15
+	VPADDQ   Y15, Y14, Y14
+	VPSLLQ   $0x20, Y14, Y14
+	VPMULUDQ Y12, Y3, Y3
+	VPADDQ   Y14, Y3, Y3
+	VPADDQ   -32(AX)(SI*1), Y3, Y3
+	VMOVUPS  Y0, (AX)
+	VMOVUPS  Y1, 32(AX)
+	VMOVUPS  Y2, -64(AX)(SI*1)
+	VMOVUPS  Y3, -32(AX)(SI*1)
+	ADDQ     DX, AX
+	ADDQ     BX, CX
+	DECQ     DI
+	JNZ      rows4x32
 	VZEROUPPER
 	RET
 
@@ -2140,17 +2046,15 @@ TEXT ·scaledSumFloat32AVX2<>(SB), NOSPLIT, $0-64
 	JA           after_rows1x4
 
 rows1x4:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSS     (CX), X0
-	VMULPS     X12, X0, X0
-	VMOVSS     (AX), X14
-	VADDPS     X14, X0, X0
-	VMOVSS     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x4
+	VMOVSS (CX), X0
+	VMULPS X12, X0, X0
+	VMOVSS (AX), X14
+	VADDPS X14, X0, X0
+	VMOVSS X0, (AX)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows1x4
 	VZEROUPPER
 	RET
 
@@ -2159,17 +2063,15 @@ after_rows1x4:
 	JA   after_rows1x8
 
 rows1x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VMULPS     X12, X0, X0
-	VMOVSD     (AX), X14
-	VADDPS     X14, X0, X0
-	VMOVSD     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x8
+	VMOVSD (CX), X0
+	VMULPS X12, X0, X0
+	VMOVSD (AX), X14
+	VADDPS X14, X0, X0
+	VMOVSD X0, (AX)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows1x8
 	VZEROUPPER
 	RET
 
@@ -2178,22 +2080,20 @@ after_rows1x8:
 	JA   after_rows2x8
 
 rows2x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VMULPS     X12, X0, X0
-	VMOVSD     (AX), X14
-	VADDPS     X14, X0, X0
-	VMOVSD     -8(CX)(SI*1), X1
-	VMULPS     X12, X1, X1
-	VMOVSD     -8(AX)(SI*1), X14
-	VADDPS     X14, X1, X1
-	VMOVSD     X0, (AX)
-	VMOVSD     X1, -8(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x8
+	VMOVSD (CX), X0
+	VMULPS X12, X0, X0
+	VMOVSD (AX), X14
+	VADDPS X14, X0, X0
+	VMOVSD -8(CX)(SI*1), X1
+	VMULPS X12, X1, X1
+	VMOVSD -8(AX)(SI*1), X14
+	VADDPS X14, X1, X1
+	VMOVSD X0, (AX)
+	VMOVSD X1, -8(AX)(SI*1)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows2x8
 	VZEROUPPER
 	RET
 
@@ -2202,16 +2102,14 @@ after_rows2x8:
 	JA   after_rows1x16
 
 rows1x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VMULPS     X12, X0, X0
-	VADDPS     (AX), X0, X0
-	VMOVUPS    X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x16
+	VMOVUPS (CX), X0
+	VMULPS  X12, X0, X0
+	VADDPS  (AX), X0, X0
+	VMOVUPS X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x16
 	VZEROUPPER
 	RET
 
@@ -2220,20 +2118,18 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VMULPS     X12, X0, X0
-	VADDPS     (AX), X0, X0
-	VMOVUPS    -16(CX)(SI*1), X1
-	VMULPS     X12, X1, X1
-	VADDPS     -16(AX)(SI*1), X1, X1
-	VMOVUPS    X0, (AX)
-	VMOVUPS    X1, -16(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x16
+	VMOVUPS (CX), X0
+	VMULPS  X12, X0, X0
+	VADDPS  (AX), X0, X0
+	VMOVUPS -16(CX)(SI*1), X1
+	VMULPS  X12, X1, X1
+	VADDPS  -16(AX)(SI*1), X1, X1
+	VMOVUPS X0, (AX)
+	VMOVUPS X1, -16(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x16
 	VZEROUPPER
 	RET
 
@@ -2242,47 +2138,43 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VMULPS     Y12, Y0, Y0
-	VADDPS     (AX), Y0, Y0
-	VMOVUPS    -32(CX)(SI*1), Y1
-	VMULPS     Y12, Y1, Y1
-	VADDPS     -32(AX)(SI*1), Y1, Y1
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x32
+	VMOVUPS (CX), Y0
+	VMULPS  Y12, Y0, Y0
+	VADDPS  (AX), Y0, Y0
+	VMOVUPS -32(CX)(SI*1), Y1
+	VMULPS  Y12, Y1, Y1
+	VADDPS  -32(AX)(SI*1), Y1, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x32
 	VZEROUPPER
 	RET
 
 after_rows2x32:
 rows4x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VMULPS     Y12, Y0, Y0
-	VADDPS     (AX), Y0, Y0
-	VMOVUPS    32(CX), Y1
-	VMULPS     Y12, Y1, Y1
-	VADDPS     32(AX), Y1, Y1
-	VMOVUPS    -64(CX)(SI*1), Y2
-	VMULPS     Y12, Y2, Y2
-	VADDPS     -64(AX)(SI*1), Y2, Y2
-	VMOVUPS    -32(CX)(SI*1), Y3
-	VMULPS     Y12, Y3, Y3
-	VADDPS     -32(AX)(SI*1), Y3, Y3
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, 32(AX)
-	VMOVUPS    Y2, -64(AX)(SI*1)
-	VMOVUPS    Y3, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows4x32
+	VMOVUPS (CX), Y0
+	VMULPS  Y12, Y0, Y0
+	VADDPS  (AX), Y0, Y0
+	VMOVUPS 32(CX), Y1
+	VMULPS  Y12, Y1, Y1
+	VADDPS  32(AX), Y1, Y1
+	VMOVUPS -64(CX)(SI*1), Y2
+	VMULPS  Y12, Y2, Y2
+	VADDPS  -64(AX)(SI*1), Y2, Y2
+	VMOVUPS -32(CX)(SI*1), Y3
+	VMULPS  Y12, Y3, Y3
+	VADDPS  -32(AX)(SI*1), Y3, Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, -64(AX)(SI*1)
+	VMOVUPS Y3, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows4x32
 	VZEROUPPER
 	RET
 
@@ -2441,17 +2333,15 @@ TEXT ·scaledSumFloat64AVX2<>(SB), NOSPLIT, $0-64
 	JA           after_rows1x8
 
 rows1x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VMULPD     X12, X0, X0
-	VMOVSD     (AX), X14
-	VADDPD     X14, X0, X0
-	VMOVSD     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x8
+	VMOVSD (CX), X0
+	VMULPD X12, X0, X0
+	VMOVSD (AX), X14
+	VADDPD X14, X0, X0
+	VMOVSD X0, (AX)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows1x8
 	VZEROUPPER
 	RET
 
@@ -2460,16 +2350,14 @@ after_rows1x8:
 	JA   after_rows1x16
 
 rows1x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VMULPD     X12, X0, X0
-	VADDPD     (AX), X0, X0
-	VMOVUPS    X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x16
+	VMOVUPS (CX), X0
+	VMULPD  X12, X0, X0
+	VADDPD  (AX), X0, X0
+	VMOVUPS X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x16
 	VZEROUPPER
 	RET
 
@@ -2478,20 +2366,18 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VMULPD     X12, X0, X0
-	VADDPD     (AX), X0, X0
-	VMOVUPS    -16(CX)(SI*1), X1
-	VMULPD     X12, X1, X1
-	VADDPD     -16(AX)(SI*1), X1, X1
-	VMOVUPS    X0, (AX)
-	VMOVUPS    X1, -16(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x16
+	VMOVUPS (CX), X0
+	VMULPD  X12, X0, X0
+	VADDPD  (AX), X0, X0
+	VMOVUPS -16(CX)(SI*1), X1
+	VMULPD  X12, X1, X1
+	VADDPD  -16(AX)(SI*1), X1, X1
+	VMOVUPS X0, (AX)
+	VMOVUPS X1, -16(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x16
 	VZEROUPPER
 	RET
 
@@ -2500,47 +2386,43 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VMULPD     Y12, Y0, Y0
-	VADDPD     (AX), Y0, Y0
-	VMOVUPS    -32(CX)(SI*1), Y1
-	VMULPD     Y12, Y1, Y1
-	VADDPD     -32(AX)(SI*1), Y1, Y1
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x32
+	VMOVUPS (CX), Y0
+	VMULPD  Y12, Y0, Y0
+	VADDPD  (AX), Y0, Y0
+	VMOVUPS -32(CX)(SI*1), Y1
+	VMULPD  Y12, Y1, Y1
+	VADDPD  -32(AX)(SI*1), Y1, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x32
 	VZEROUPPER
 	RET
 
 after_rows2x32:
 rows4x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VMULPD     Y12, Y0, Y0
-	VADDPD     (AX), Y0, Y0
-	VMOVUPS    32(CX), Y1
-	VMULPD     Y12, Y1, Y1
-	VADDPD     32(AX), Y1, Y1
-	VMOVUPS    -64(CX)(SI*1), Y2
-	VMULPD     Y12, Y2, Y2
-	VADDPD     -64(AX)(SI*1), Y2, Y2
-	VMOVUPS    -32(CX)(SI*1), Y3
-	VMULPD     Y12, Y3, Y3
-	VADDPD     -32(AX)(SI*1), Y3, Y3
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, 32(AX)
-	VMOVUPS    Y2, -64(AX)(SI*1)
-	VMOVUPS    Y3, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows4x32
+	VMOVUPS (CX), Y0
+	VMULPD  Y12, Y0, Y0
+	VADDPD  (AX), Y0, Y0
+	VMOVUPS 32(CX), Y1
+	VMULPD  Y12, Y1, Y1
+	VADDPD  32(AX), Y1, Y1
+	VMOVUPS -64(CX)(SI*1), Y2
+	VMULPD  Y12, Y2, Y2
+	VADDPD  -64(AX)(SI*1), Y2, Y2
+	VMOVUPS -32(CX)(SI*1), Y3
+	VMULPD  Y12, Y3, Y3
+	VADDPD  -32(AX)(SI*1), Y3, Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, -64(AX)(SI*1)
+	VMOVUPS Y3, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows4x32
 	VZEROUPPER
 	RET
 
@@ -2704,20 +2586,18 @@ TEXT ·scaledSumComplex64AVX2<>(SB), NOSPLIT, $0-64
 	JA           after_rows1x8
 
 rows1x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VPERMILPS  $0xb1, X0, X14
-	VMULPS     X12, X0, X0
-	VMULPS     X13, X14, X14
-	VADDPS     X14, X0, X0
-	VMOVSD     (AX), X14
-	VADDPS     X14, X0, X0
-	VMOVSD     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x8
+	VMOVSD    (CX), X0
+	VPERMILPS $0xb1, X0, X14
+	VMULPS    X12, X0, X0
+	VMULPS    X13, X14, X14
+	VADDPS    X14, X0, X0
+	VMOVSD    (AX), X14
+	VADDPS    X14, X0, X0
+	VMOVSD    X0, (AX)
+	ADDQ      DX, AX
+	ADDQ      BX, CX
+	DECQ      DI
+	JNZ       rows1x8
 	VZEROUPPER
 	RET
 
@@ -2726,19 +2606,17 @@ after_rows1x8:
 	JA   after_rows1x16
 
 rows1x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VPERMILPS  $0xb1, X0, X14
-	VMULPS     X12, X0, X0
-	VMULPS     X13, X14, X14
-	VADDPS     X14, X0, X0
-	VADDPS     (AX), X0, X0
-	VMOVUPS    X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x16
+	VMOVUPS   (CX), X0
+	VPERMILPS $0xb1, X0, X14
+	VMULPS    X12, X0, X0
+	VMULPS    X13, X14, X14
+	VADDPS    X14, X0, X0
+	VADDPS    (AX), X0, X0
+	VMOVUPS   X0, (AX)
+	ADDQ      DX, AX
+	ADDQ      BX, CX
+	DECQ      DI
+	JNZ       rows1x16
 	VZEROUPPER
 	RET
 
@@ -2747,26 +2625,24 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VPERMILPS  $0xb1, X0, X14
-	VMULPS     X12, X0, X0
-	VMULPS     X13, X14, X14
-	VADDPS     X14, X0, X0
-	VADDPS     (AX), X0, X0
-	VMOVUPS    -16(CX)(SI*1), X1
-	VPERMILPS  $0xb1, X1, X14
-	VMULPS     X12, X1, X1
-	VMULPS     X13, X14, X14
-	VADDPS     X14, X1, X1
-	VADDPS     -16(AX)(SI*1), X1, X1
-	VMOVUPS    X0, (AX)
-	VMOVUPS    X1, -16(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x16
+	VMOVUPS   (CX), X0
+	VPERMILPS $0xb1, X0, X14
+	VMULPS    X12, X0, X0
+	VMULPS    X13, X14, X14
+	VADDPS    X14, X0, X0
+	VADDPS    (AX), X0, X0
+	VMOVUPS   -16(CX)(SI*1), X1
+	VPERMILPS $0xb1, X1, X14
+	VMULPS    X12, X1, X1
+	VMULPS    X13, X14, X14
+	VADDPS    X14, X1, X1
+	VADDPS    -16(AX)(SI*1), X1, X1
+	VMOVUPS   X0, (AX)
+	VMOVUPS   X1, -16(AX)(SI*1)
+	ADDQ      DX, AX
+	ADDQ      BX, CX
+	DECQ      DI
+	JNZ       rows2x16
 	VZEROUPPER
 	RET
 
@@ -2775,65 +2651,61 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VPERMILPS  $0xb1, Y0, Y14
-	VMULPS     Y12, Y0, Y0
-	VMULPS     Y13, Y14, Y14
-	VADDPS     Y14, Y0, Y0
-	VADDPS     (AX), Y0, Y0
-	VMOVUPS    -32(CX)(SI*1), Y1
-	VPERMILPS  $0xb1, Y1, Y14
-	VMULPS     Y12, Y1, Y1
-	VMULPS     Y13, Y14, Y14
-	VADDPS     Y14, Y1, Y1
-	VADDPS     -32(AX)(SI*1), Y1, Y1
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x32
+	VMOVUPS   (CX), Y0
+	VPERMILPS $0xb1, Y0, Y14
+	VMULPS    Y12, Y0, Y0
+	VMULPS    Y13, Y14, Y14
+	VADDPS    Y14, Y0, Y0
+	VADDPS    (AX), Y0, Y0
+	VMOVUPS   -32(CX)(SI*1), Y1
+	VPERMILPS $0xb1, Y1, Y14
+	VMULPS    Y12, Y1, Y1
+	VMULPS    Y13, Y14, Y14
+	VADDPS    Y14, Y1, Y1
+	VADDPS    -32(AX)(SI*1), Y1, Y1
+	VMOVUPS   Y0, (AX)
+	VMOVUPS   Y1, -32(AX)(SI*1)
+	ADDQ      DX, AX
+	ADDQ      BX, CX
+	DECQ      DI
+	JNZ       rows2x32
 	VZEROUPPER
 	RET
 
 after_rows2x32:
 rows4x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VPERMILPS  $0xb1, Y0, Y14
-	VMULPS     Y12, Y0, Y0
-	VMULPS     Y13, Y14, Y14
-	VADDPS     Y14, Y0, Y0
-	VADDPS     (AX), Y0, Y0
-	VMOVUPS    32(CX), Y1
-	VPERMILPS  $0xb1, Y1, Y14
-	VMULPS     Y12, Y1, Y1
-	VMULPS     Y13, Y14, Y14
-	VADDPS     Y14, Y1, Y1
-	VADDPS     32(AX), Y1, Y1
-	VMOVUPS    -64(CX)(SI*1), Y2
-	VPERMILPS  $0xb1, Y2, Y14
-	VMULPS     Y12, Y2, Y2
-	VMULPS     Y13, Y14, Y14
-	VADDPS     Y14, Y2, Y2
-	VADDPS     -64(AX)(SI*1), Y2, Y2
-	VMOVUPS    -32(CX)(SI*1), Y3
-	VPERMILPS  $0xb1, Y3, Y14
-	VMULPS     Y12, Y3, Y3
-	VMULPS     Y13, Y14, Y14
-	VADDPS     Y14, Y3, Y3
-	VADDPS     -32(AX)(SI*1), Y3, Y3
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, 32(AX)
-	VMOVUPS    Y2, -64(AX)(SI*1)
-	VMOVUPS    Y3, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows4x32
+	VMOVUPS   (CX), Y0
+	VPERMILPS $0xb1, Y0, Y14
+	VMULPS    Y12, Y0, Y0
+	VMULPS    Y13, Y14, Y14
+	VADDPS    Y14, Y0, Y0
+	VADDPS    (AX), Y0, Y0
+	VMOVUPS   32(CX), Y1
+	VPERMILPS $0xb1, Y1, Y14
+	VMULPS    Y12, Y1, Y1
+	VMULPS    Y13, Y14, Y14
+	VADDPS    Y14, Y1, Y1
+	VADDPS    32(AX), Y1, Y1
+	VMOVUPS   -64(CX)(SI*1), Y2
+	VPERMILPS $0xb1, Y2, Y14
+	VMULPS    Y12, Y2, Y2
+	VMULPS    Y13, Y14, Y14
+	VADDPS    Y14, Y2, Y2
+	VADDPS    -64(AX)(SI*1), Y2, Y2
+	VMOVUPS   -32(CX)(SI*1), Y3
+	VPERMILPS $0xb1, Y3, Y14
+	VMULPS    Y12, Y3, Y3
+	VMULPS    Y13, Y14, Y14
+	VADDPS    Y14, Y3, Y3
+	VADDPS    -32(AX)(SI*1), Y3, Y3
+	VMOVUPS   Y0, (AX)
+	VMOVUPS   Y1, 32(AX)
+	VMOVUPS   Y2, -64(AX)(SI*1)
+	VMOVUPS   Y3, -32(AX)(SI*1)
+	ADDQ      DX, AX
+	ADDQ      BX, CX
+	DECQ      DI
+	JNZ       rows4x32
 	VZEROUPPER
 	RET
 
@@ -3039,19 +2911,17 @@ TEXT ·scaledSumComplex128AVX2<>(SB), NOSPLIT, $0-64
 	JA           after_rows1x16
 
 rows1x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VPSHUFD    $0x4e, X0, X14
-	VMULPD     X12, X0, X0
-	VMULPD     X13, X14, X14
-	VADDPD     X14, X0, X0
-	VADDPD     (AX), X0, X0
-	VMOVUPS    X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x16
+	VMOVUPS (CX), X0
+	VPSHUFD $0x4e, X0, X14
+	VMULPD  X12, X0, X0
+	VMULPD  X13, X14, X14
+	VADDPD  X14, X0, X0
+	VADDPD  (AX), X0, X0
+	VMOVUPS X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x16
 	VZEROUPPER
 	RET
 
@@ -3060,65 +2930,61 @@ after_rows1x16:
 	JA   after_rows2x32
 
 rows2x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VPSHUFD    $0x4e, Y0, Y14
-	VMULPD     Y12, Y0, Y0
-	VMULPD     Y13, Y14, Y14
-	VADDPD     Y14, Y0, Y0
-	VADDPD     (AX), Y0, Y0
-	VMOVUPS    -32(CX)(SI*1), Y1
-	VPSHUFD    $0x4e, Y1, Y14
-	VMULPD     Y12, Y1, Y1
-	VMULPD     Y13, Y14, Y14
-	VADDPD     Y14, Y1, Y1
-	VADDPD     -32(AX)(SI*1), Y1, Y1
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x32
+	VMOVUPS (CX), Y0
+	VPSHUFD $0x4e, Y0, Y14
+	VMULPD  Y12, Y0, Y0
+	VMULPD  Y13, Y14, Y14
+	VADDPD  Y14, Y0, Y0
+	VADDPD  (AX), Y0, Y0
+	VMOVUPS -32(CX)(SI*1), Y1
+	VPSHUFD $0x4e, Y1, Y14
+	VMULPD  Y12, Y1, Y1
+	VMULPD  Y13, Y14, Y14
+	VADDPD  Y14, Y1, Y1
+	VADDPD  -32(AX)(SI*1), Y1, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x32
 	VZEROUPPER
 	RET
 
 after_rows2x32:
 rows4x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VPSHUFD    $0x4e, Y0, Y14
-	VMULPD     Y12, Y0, Y0
-	VMULPD     Y13, Y14, Y14
-	VADDPD     Y14, Y0, Y0
-	VADDPD     (AX), Y0, Y0
-	VMOVUPS    32(CX), Y1
-	VPSHUFD    $0x4e, Y1, Y14
-	VMULPD     Y12, Y1, Y1
-	VMULPD     Y13, Y14, Y14
-	VADDPD     Y14, Y1, Y1
-	VADDPD     32(AX), Y1, Y1
-	VMOVUPS    -64(CX)(SI*1), Y2
-	VPSHUFD    $0x4e, Y2, Y14
-	VMULPD     Y12, Y2, Y2
-	VMULPD     Y13, Y14, Y14
-	VADDPD     Y14, Y2, Y2
-	VADDPD     -64(AX)(SI*1), Y2, Y2
-	VMOVUPS    -32(CX)(SI*1), Y3
-	VPSHUFD    $0x4e, Y3, Y14
-	VMULPD     Y12, Y3, Y3
-	VMULPD     Y13, Y14, Y14
-	VADDPD     Y14, Y3, Y3
-	VADDPD     -32(AX)(SI*1), Y3, Y3
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, 32(AX)
-	VMOVUPS    Y2, -64(AX)(SI*1)
-	VMOVUPS    Y3, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows4x32
+	VMOVUPS (CX), Y0
+	VPSHUFD $0x4e, Y0, Y14
+	VMULPD  Y12, Y0, Y0
+	VMULPD  Y13, Y14, Y14
+	VADDPD  Y14, Y0, Y0
+	VADDPD  (AX), Y0, Y0
+	VMOVUPS 32(CX), Y1
+	VPSHUFD $0x4e, Y1, Y14
+	VMULPD  Y12, Y1, Y1
+	VMULPD  Y13, Y14, Y14
+	VADDPD  Y14, Y1, Y1
+	VADDPD  32(AX), Y1, Y1
+	VMOVUPS -64(CX)(SI*1), Y2
+	VPSHUFD $0x4e, Y2, Y14
+	VMULPD  Y12, Y2, Y2
+	VMULPD  Y13, Y14, Y14
+	VADDPD  Y14, Y2, Y2
+	VADDPD  -64(AX)(SI*1), Y2, Y2
+	VMOVUPS -32(CX)(SI*1), Y3
+	VPSHUFD $0x4e, Y3, Y14
+	VMULPD  Y12, Y3, Y3
+	VMULPD  Y13, Y14, Y14
+	VADDPD  Y14, Y3, Y3
+	VADDPD  -32(AX)(SI*1), Y3, Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, -64(AX)(SI*1)
+	VMOVUPS Y3, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows4x32
 	VZEROUPPER
 	RET
 
@@ -3317,14 +3183,12 @@ TEXT ·copyAVX512<>(SB), NOSPLIT, $0-64
 	JA   after_rows1x1
 
 rows1x1:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VPINSRB    $0x00, (CX), X14, X0
-	VPEXTRB    $0x00, X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x1
+	VPINSRB $0x00, (CX), X14, X0
+	VPEXTRB $0x00, X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x1
 	VZEROUPPER
 	RET
 
@@ -3333,14 +3197,12 @@ after_rows1x1:
 	JA   after_rows1x2
 
 rows1x2:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VPINSRW    $0x00, (CX), X14, X0
-	VPEXTRW    $0x00, X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x2
+	VPINSRW $0x00, (CX), X14, X0
+	VPEXTRW $0x00, X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x2
 	VZEROUPPER
 	RET
 
@@ -3349,16 +3211,14 @@ after_rows1x2:
 	JA   after_rows2x2
 
 rows2x2:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VPINSRW    $0x00, (CX), X14, X0
-	VPINSRW    $0x00, -2(CX)(SI*1), X14, X1
-	VPEXTRW    $0x00, X0, (AX)
-	VPEXTRW    $0x00, X1, -2(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x2
+	VPINSRW $0x00, (CX), X14, X0
+	VPINSRW $0x00, -2(CX)(SI*1), X14, X1
+	VPEXTRW $0x00, X0, (AX)
+	VPEXTRW $0x00, X1, -2(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x2
 	VZEROUPPER
 	RET
 
@@ -3367,14 +3227,12 @@ after_rows2x2:
 	JA   after_rows1x4
 
 rows1x4:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSS     (CX), X0
-	VMOVSS     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x4
+	VMOVSS (CX), X0
+	VMOVSS X0, (AX)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows1x4
 	VZEROUPPER
 	RET
 
@@ -3383,16 +3241,14 @@ after_rows1x4:
 	JA   after_rows2x4
 
 rows2x4:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSS     (CX), X0
-	VMOVSS     -4(CX)(SI*1), X1
-	VMOVSS     X0, (AX)
-	VMOVSS     X1, -4(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x4
+	VMOVSS (CX), X0
+	VMOVSS -4(CX)(SI*1), X1
+	VMOVSS X0, (AX)
+	VMOVSS X1, -4(AX)(SI*1)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows2x4
 	VZEROUPPER
 	RET
 
@@ -3401,14 +3257,12 @@ after_rows2x4:
 	JA   after_rows1x8
 
 rows1x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VMOVSD     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x8
+	VMOVSD (CX), X0
+	VMOVSD X0, (AX)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows1x8
 	VZEROUPPER
 	RET
 
@@ -3417,16 +3271,14 @@ after_rows1x8:
 	JA   after_rows2x8
 
 rows2x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VMOVSD     -8(CX)(SI*1), X1
-	VMOVSD     X0, (AX)
-	VMOVSD     X1, -8(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x8
+	VMOVSD (CX), X0
+	VMOVSD -8(CX)(SI*1), X1
+	VMOVSD X0, (AX)
+	VMOVSD X1, -8(AX)(SI*1)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows2x8
 	VZEROUPPER
 	RET
 
@@ -3435,14 +3287,12 @@ after_rows2x8:
 	JA   after_rows1x16
 
 rows1x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VMOVUPS    X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x16
+	VMOVUPS (CX), X0
+	VMOVUPS X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x16
 	VZEROUPPER
 	RET
 
@@ -3451,16 +3301,14 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VMOVUPS    -16(CX)(SI*1), X1
-	VMOVUPS    X0, (AX)
-	VMOVUPS    X1, -16(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x16
+	VMOVUPS (CX), X0
+	VMOVUPS -16(CX)(SI*1), X1
+	VMOVUPS X0, (AX)
+	VMOVUPS X1, -16(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x16
 	VZEROUPPER
 	RET
 
@@ -3469,16 +3317,14 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VMOVUPS    -32(CX)(SI*1), Y1
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x32
+	VMOVUPS (CX), Y0
+	VMOVUPS -32(CX)(SI*1), Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x32
 	VZEROUPPER
 	RET
 
@@ -3487,35 +3333,31 @@ after_rows2x32:
 	JA   after_rows2x64
 
 rows2x64:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Z0
-	VMOVUPS    -64(CX)(SI*1), Z1
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, -64(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x64
+	VMOVUPS (CX), Z0
+	VMOVUPS -64(CX)(SI*1), Z1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, -64(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x64
 	VZEROUPPER
 	RET
 
 after_rows2x64:
 rows4x64:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Z0
-	VMOVUPS    64(CX), Z1
-	VMOVUPS    -128(CX)(SI*1), Z2
-	VMOVUPS    -64(CX)(SI*1), Z3
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, 64(AX)
-	VMOVUPS    Z2, -128(AX)(SI*1)
-	VMOVUPS    Z3, -64(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows4x64
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS -128(CX)(SI*1), Z2
+	VMOVUPS -64(CX)(SI*1), Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, -128(AX)(SI*1)
+	VMOVUPS Z3, -64(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows4x64
 	VZEROUPPER
 	RET
 
@@ -3723,16 +3565,14 @@ TEXT ·sumInt32AVX512<>(SB), NOSPLIT, $0-64
 	JA   after_rows1x4
 
 rows1x4:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSS     (CX), X0
-	VMOVSS     (AX), X14
-	VPADDD     X14, X0, X0
-	VMOVSS     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x4
+	VMOVSS (CX), X0
+	VMOVSS (AX), X14
+	VPADDD X14, X0, X0
+	VMOVSS X0, (AX)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows1x4
 	VZEROUPPER
 	RET
 
@@ -3741,16 +3581,14 @@ after_rows1x4:
 	JA   after_rows1x8
 
 rows1x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VMOVSD     (AX), X14
-	VPADDD     X14, X0, X0
-	VMOVSD     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x8
+	VMOVSD (CX), X0
+	VMOVSD (AX), X14
+	VPADDD X14, X0, X0
+	VMOVSD X0, (AX)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows1x8
 	VZEROUPPER
 	RET
 
@@ -3759,20 +3597,18 @@ after_rows1x8:
 	JA   after_rows2x8
 
 rows2x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VMOVSD     (AX), X14
-	VPADDD     X14, X0, X0
-	VMOVSD     -8(CX)(SI*1), X1
-	VMOVSD     -8(AX)(SI*1), X14
-	VPADDD     X14, X1, X1
-	VMOVSD     X0, (AX)
-	VMOVSD     X1, -8(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x8
+	VMOVSD (CX), X0
+	VMOVSD (AX), X14
+	VPADDD X14, X0, X0
+	VMOVSD -8(CX)(SI*1), X1
+	VMOVSD -8(AX)(SI*1), X14
+	VPADDD X14, X1, X1
+	VMOVSD X0, (AX)
+	VMOVSD X1, -8(AX)(SI*1)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows2x8
 	VZEROUPPER
 	RET
 
@@ -3781,15 +3617,13 @@ after_rows2x8:
 	JA   after_rows1x16
 
 rows1x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VPADDD     (AX), X0, X0
-	VMOVUPS    X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x16
+	VMOVUPS (CX), X0
+	VPADDD  (AX), X0, X0
+	VMOVUPS X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x16
 	VZEROUPPER
 	RET
 
@@ -3798,18 +3632,16 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VPADDD     (AX), X0, X0
-	VMOVUPS    -16(CX)(SI*1), X1
-	VPADDD     -16(AX)(SI*1), X1, X1
-	VMOVUPS    X0, (AX)
-	VMOVUPS    X1, -16(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x16
+	VMOVUPS (CX), X0
+	VPADDD  (AX), X0, X0
+	VMOVUPS -16(CX)(SI*1), X1
+	VPADDD  -16(AX)(SI*1), X1, X1
+	VMOVUPS X0, (AX)
+	VMOVUPS X1, -16(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x16
 	VZEROUPPER
 	RET
 
@@ -3818,18 +3650,16 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VPADDD     (AX), Y0, Y0
-	VMOVUPS    -32(CX)(SI*1), Y1
-	VPADDD     -32(AX)(SI*1), Y1, Y1
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x32
+	VMOVUPS (CX), Y0
+	VPADDD  (AX), Y0, Y0
+	VMOVUPS -32(CX)(SI*1), Y1
+	VPADDD  -32(AX)(SI*1), Y1, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x32
 	VZEROUPPER
 	RET
 
@@ -3838,41 +3668,37 @@ after_rows2x32:
 	JA   after_rows2x64
 
 rows2x64:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Z0
-	VPADDD     (AX), Z0, Z0
-	VMOVUPS    -64(CX)(SI*1), Z1
-	VPADDD     -64(AX)(SI*1), Z1, Z1
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, -64(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x64
+	VMOVUPS (CX), Z0
+	VPADDD  (AX), Z0, Z0
+	VMOVUPS -64(CX)(SI*1), Z1
+	VPADDD  -64(AX)(SI*1), Z1, Z1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, -64(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x64
 	VZEROUPPER
 	RET
 
 after_rows2x64:
 rows4x64:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Z0
-	VPADDD     (AX), Z0, Z0
-	VMOVUPS    64(CX), Z1
-	VPADDD     64(AX), Z1, Z1
-	VMOVUPS    -128(CX)(SI*1), Z2
-	VPADDD     -128(AX)(SI*1), Z2, Z2
-	VMOVUPS    -64(CX)(SI*1), Z3
-	VPADDD     -64(AX)(SI*1), Z3, Z3
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, 64(AX)
-	VMOVUPS    Z2, -128(AX)(SI*1)
-	VMOVUPS    Z3, -64(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows4x64
+	VMOVUPS (CX), Z0
+	VPADDD  (AX), Z0, Z0
+	VMOVUPS 64(CX), Z1
+	VPADDD  64(AX), Z1, Z1
+	VMOVUPS -128(CX)(SI*1), Z2
+	VPADDD  -128(AX)(SI*1), Z2, Z2
+	VMOVUPS -64(CX)(SI*1), Z3
+	VPADDD  -64(AX)(SI*1), Z3, Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, -128(AX)(SI*1)
+	VMOVUPS Z3, -64(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows4x64
 	VZEROUPPER
 	RET
 
@@ -4019,16 +3845,14 @@ TEXT ·sumInt64AVX512<>(SB), NOSPLIT, $0-64
 	JA   after_rows1x8
 
 rows1x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VMOVSD     (AX), X14
-	VPADDQ     X14, X0, X0
-	VMOVSD     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x8
+	VMOVSD (CX), X0
+	VMOVSD (AX), X14
+	VPADDQ X14, X0, X0
+	VMOVSD X0, (AX)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows1x8
 	VZEROUPPER
 	RET
 
@@ -4037,15 +3861,13 @@ after_rows1x8:
 	JA   after_rows1x16
 
 rows1x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VPADDQ     (AX), X0, X0
-	VMOVUPS    X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x16
+	VMOVUPS (CX), X0
+	VPADDQ  (AX), X0, X0
+	VMOVUPS X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x16
 	VZEROUPPER
 	RET
 
@@ -4054,18 +3876,16 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VPADDQ     (AX), X0, X0
-	VMOVUPS    -16(CX)(SI*1), X1
-	VPADDQ     -16(AX)(SI*1), X1, X1
-	VMOVUPS    X0, (AX)
-	VMOVUPS    X1, -16(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x16
+	VMOVUPS (CX), X0
+	VPADDQ  (AX), X0, X0
+	VMOVUPS -16(CX)(SI*1), X1
+	VPADDQ  -16(AX)(SI*1), X1, X1
+	VMOVUPS X0, (AX)
+	VMOVUPS X1, -16(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x16
 	VZEROUPPER
 	RET
 
@@ -4074,18 +3894,16 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VPADDQ     (AX), Y0, Y0
-	VMOVUPS    -32(CX)(SI*1), Y1
-	VPADDQ     -32(AX)(SI*1), Y1, Y1
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x32
+	VMOVUPS (CX), Y0
+	VPADDQ  (AX), Y0, Y0
+	VMOVUPS -32(CX)(SI*1), Y1
+	VPADDQ  -32(AX)(SI*1), Y1, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x32
 	VZEROUPPER
 	RET
 
@@ -4094,41 +3912,37 @@ after_rows2x32:
 	JA   after_rows2x64
 
 rows2x64:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Z0
-	VPADDQ     (AX), Z0, Z0
-	VMOVUPS    -64(CX)(SI*1), Z1
-	VPADDQ     -64(AX)(SI*1), Z1, Z1
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, -64(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x64
+	VMOVUPS (CX), Z0
+	VPADDQ  (AX), Z0, Z0
+	VMOVUPS -64(CX)(SI*1), Z1
+	VPADDQ  -64(AX)(SI*1), Z1, Z1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, -64(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x64
 	VZEROUPPER
 	RET
 
 after_rows2x64:
 rows4x64:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Z0
-	VPADDQ     (AX), Z0, Z0
-	VMOVUPS    64(CX), Z1
-	VPADDQ     64(AX), Z1, Z1
-	VMOVUPS    -128(CX)(SI*1), Z2
-	VPADDQ     -128(AX)(SI*1), Z2, Z2
-	VMOVUPS    -64(CX)(SI*1), Z3
-	VPADDQ     -64(AX)(SI*1), Z3, Z3
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, 64(AX)
-	VMOVUPS    Z2, -128(AX)(SI*1)
-	VMOVUPS    Z3, -64(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows4x64
+	VMOVUPS (CX), Z0
+	VPADDQ  (AX), Z0, Z0
+	VMOVUPS 64(CX), Z1
+	VPADDQ  64(AX), Z1, Z1
+	VMOVUPS -128(CX)(SI*1), Z2
+	VPADDQ  -128(AX)(SI*1), Z2, Z2
+	VMOVUPS -64(CX)(SI*1), Z3
+	VPADDQ  -64(AX)(SI*1), Z3, Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, -128(AX)(SI*1)
+	VMOVUPS Z3, -64(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows4x64
 	VZEROUPPER
 	RET
 
@@ -4275,16 +4089,14 @@ TEXT ·sumFloat32AVX512<>(SB), NOSPLIT, $0-64
 	JA   after_rows1x4
 
 rows1x4:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSS     (CX), X0
-	VMOVSS     (AX), X14
-	VADDPS     X14, X0, X0
-	VMOVSS     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x4
+	VMOVSS (CX), X0
+	VMOVSS (AX), X14
+	VADDPS X14, X0, X0
+	VMOVSS X0, (AX)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows1x4
 	VZEROUPPER
 	RET
 
@@ -4293,16 +4105,14 @@ after_rows1x4:
 	JA   after_rows1x8
 
 rows1x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VMOVSD     (AX), X14
-	VADDPS     X14, X0, X0
-	VMOVSD     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x8
+	VMOVSD (CX), X0
+	VMOVSD (AX), X14
+	VADDPS X14, X0, X0
+	VMOVSD X0, (AX)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows1x8
 	VZEROUPPER
 	RET
 
@@ -4311,20 +4121,18 @@ after_rows1x8:
 	JA   after_rows2x8
 
 rows2x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VMOVSD     (AX), X14
-	VADDPS     X14, X0, X0
-	VMOVSD     -8(CX)(SI*1), X1
-	VMOVSD     -8(AX)(SI*1), X14
-	VADDPS     X14, X1, X1
-	VMOVSD     X0, (AX)
-	VMOVSD     X1, -8(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x8
+	VMOVSD (CX), X0
+	VMOVSD (AX), X14
+	VADDPS X14, X0, X0
+	VMOVSD -8(CX)(SI*1), X1
+	VMOVSD -8(AX)(SI*1), X14
+	VADDPS X14, X1, X1
+	VMOVSD X0, (AX)
+	VMOVSD X1, -8(AX)(SI*1)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows2x8
 	VZEROUPPER
 	RET
 
@@ -4333,15 +4141,13 @@ after_rows2x8:
 	JA   after_rows1x16
 
 rows1x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VADDPS     (AX), X0, X0
-	VMOVUPS    X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x16
+	VMOVUPS (CX), X0
+	VADDPS  (AX), X0, X0
+	VMOVUPS X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x16
 	VZEROUPPER
 	RET
 
@@ -4350,18 +4156,16 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VADDPS     (AX), X0, X0
-	VMOVUPS    -16(CX)(SI*1), X1
-	VADDPS     -16(AX)(SI*1), X1, X1
-	VMOVUPS    X0, (AX)
-	VMOVUPS    X1, -16(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x16
+	VMOVUPS (CX), X0
+	VADDPS  (AX), X0, X0
+	VMOVUPS -16(CX)(SI*1), X1
+	VADDPS  -16(AX)(SI*1), X1, X1
+	VMOVUPS X0, (AX)
+	VMOVUPS X1, -16(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x16
 	VZEROUPPER
 	RET
 
@@ -4370,18 +4174,16 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VADDPS     (AX), Y0, Y0
-	VMOVUPS    -32(CX)(SI*1), Y1
-	VADDPS     -32(AX)(SI*1), Y1, Y1
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x32
+	VMOVUPS (CX), Y0
+	VADDPS  (AX), Y0, Y0
+	VMOVUPS -32(CX)(SI*1), Y1
+	VADDPS  -32(AX)(SI*1), Y1, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x32
 	VZEROUPPER
 	RET
 
@@ -4390,41 +4192,37 @@ after_rows2x32:
 	JA   after_rows2x64
 
 rows2x64:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Z0
-	VADDPS     (AX), Z0, Z0
-	VMOVUPS    -64(CX)(SI*1), Z1
-	VADDPS     -64(AX)(SI*1), Z1, Z1
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, -64(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x64
+	VMOVUPS (CX), Z0
+	VADDPS  (AX), Z0, Z0
+	VMOVUPS -64(CX)(SI*1), Z1
+	VADDPS  -64(AX)(SI*1), Z1, Z1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, -64(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x64
 	VZEROUPPER
 	RET
 
 after_rows2x64:
 rows4x64:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Z0
-	VADDPS     (AX), Z0, Z0
-	VMOVUPS    64(CX), Z1
-	VADDPS     64(AX), Z1, Z1
-	VMOVUPS    -128(CX)(SI*1), Z2
-	VADDPS     -128(AX)(SI*1), Z2, Z2
-	VMOVUPS    -64(CX)(SI*1), Z3
-	VADDPS     -64(AX)(SI*1), Z3, Z3
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, 64(AX)
-	VMOVUPS    Z2, -128(AX)(SI*1)
-	VMOVUPS    Z3, -64(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows4x64
+	VMOVUPS (CX), Z0
+	VADDPS  (AX), Z0, Z0
+	VMOVUPS 64(CX), Z1
+	VADDPS  64(AX), Z1, Z1
+	VMOVUPS -128(CX)(SI*1), Z2
+	VADDPS  -128(AX)(SI*1), Z2, Z2
+	VMOVUPS -64(CX)(SI*1), Z3
+	VADDPS  -64(AX)(SI*1), Z3, Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, -128(AX)(SI*1)
+	VMOVUPS Z3, -64(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows4x64
 	VZEROUPPER
 	RET
 
@@ -4571,16 +4369,14 @@ TEXT ·sumFloat64AVX512<>(SB), NOSPLIT, $0-64
 	JA   after_rows1x8
 
 rows1x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VMOVSD     (AX), X14
-	VADDPD     X14, X0, X0
-	VMOVSD     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x8
+	VMOVSD (CX), X0
+	VMOVSD (AX), X14
+	VADDPD X14, X0, X0
+	VMOVSD X0, (AX)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows1x8
 	VZEROUPPER
 	RET
 
@@ -4589,15 +4385,13 @@ after_rows1x8:
 	JA   after_rows1x16
 
 rows1x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VADDPD     (AX), X0, X0
-	VMOVUPS    X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x16
+	VMOVUPS (CX), X0
+	VADDPD  (AX), X0, X0
+	VMOVUPS X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x16
 	VZEROUPPER
 	RET
 
@@ -4606,18 +4400,16 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VADDPD     (AX), X0, X0
-	VMOVUPS    -16(CX)(SI*1), X1
-	VADDPD     -16(AX)(SI*1), X1, X1
-	VMOVUPS    X0, (AX)
-	VMOVUPS    X1, -16(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x16
+	VMOVUPS (CX), X0
+	VADDPD  (AX), X0, X0
+	VMOVUPS -16(CX)(SI*1), X1
+	VADDPD  -16(AX)(SI*1), X1, X1
+	VMOVUPS X0, (AX)
+	VMOVUPS X1, -16(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x16
 	VZEROUPPER
 	RET
 
@@ -4626,18 +4418,16 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VADDPD     (AX), Y0, Y0
-	VMOVUPS    -32(CX)(SI*1), Y1
-	VADDPD     -32(AX)(SI*1), Y1, Y1
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x32
+	VMOVUPS (CX), Y0
+	VADDPD  (AX), Y0, Y0
+	VMOVUPS -32(CX)(SI*1), Y1
+	VADDPD  -32(AX)(SI*1), Y1, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x32
 	VZEROUPPER
 	RET
 
@@ -4646,41 +4436,37 @@ after_rows2x32:
 	JA   after_rows2x64
 
 rows2x64:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Z0
-	VADDPD     (AX), Z0, Z0
-	VMOVUPS    -64(CX)(SI*1), Z1
-	VADDPD     -64(AX)(SI*1), Z1, Z1
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, -64(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x64
+	VMOVUPS (CX), Z0
+	VADDPD  (AX), Z0, Z0
+	VMOVUPS -64(CX)(SI*1), Z1
+	VADDPD  -64(AX)(SI*1), Z1, Z1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, -64(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x64
 	VZEROUPPER
 	RET
 
 after_rows2x64:
 rows4x64:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Z0
-	VADDPD     (AX), Z0, Z0
-	VMOVUPS    64(CX), Z1
-	VADDPD     64(AX), Z1, Z1
-	VMOVUPS    -128(CX)(SI*1), Z2
-	VADDPD     -128(AX)(SI*1), Z2, Z2
-	VMOVUPS    -64(CX)(SI*1), Z3
-	VADDPD     -64(AX)(SI*1), Z3, Z3
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, 64(AX)
-	VMOVUPS    Z2, -128(AX)(SI*1)
-	VMOVUPS    Z3, -64(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows4x64
+	VMOVUPS (CX), Z0
+	VADDPD  (AX), Z0, Z0
+	VMOVUPS 64(CX), Z1
+	VADDPD  64(AX), Z1, Z1
+	VMOVUPS -128(CX)(SI*1), Z2
+	VADDPD  -128(AX)(SI*1), Z2, Z2
+	VMOVUPS -64(CX)(SI*1), Z3
+	VADDPD  -64(AX)(SI*1), Z3, Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, -128(AX)(SI*1)
+	VMOVUPS Z3, -64(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows4x64
 	VZEROUPPER
 	RET
 
@@ -4829,17 +4615,15 @@ TEXT ·scaledSumInt32AVX512<>(SB), NOSPLIT, $0-64
 	JA           after_rows1x4
 
 rows1x4:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSS     (CX), X0
-	VPMULLD    X12, X0, X0
-	VMOVSS     (AX), X14
-	VPADDD     X14, X0, X0
-	VMOVSS     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x4
+	VMOVSS  (CX), X0
+	VPMULLD X12, X0, X0
+	VMOVSS  (AX), X14
+	VPADDD  X14, X0, X0
+	VMOVSS  X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x4
 	VZEROUPPER
 	RET
 
@@ -4848,17 +4632,15 @@ after_rows1x4:
 	JA   after_rows1x8
 
 rows1x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VPMULLD    X12, X0, X0
-	VMOVSD     (AX), X14
-	VPADDD     X14, X0, X0
-	VMOVSD     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x8
+	VMOVSD  (CX), X0
+	VPMULLD X12, X0, X0
+	VMOVSD  (AX), X14
+	VPADDD  X14, X0, X0
+	VMOVSD  X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x8
 	VZEROUPPER
 	RET
 
@@ -4867,22 +4649,20 @@ after_rows1x8:
 	JA   after_rows2x8
 
 rows2x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VPMULLD    X12, X0, X0
-	VMOVSD     (AX), X14
-	VPADDD     X14, X0, X0
-	VMOVSD     -8(CX)(SI*1), X1
-	VPMULLD    X12, X1, X1
-	VMOVSD     -8(AX)(SI*1), X14
-	VPADDD     X14, X1, X1
-	VMOVSD     X0, (AX)
-	VMOVSD     X1, -8(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x8
+	VMOVSD  (CX), X0
+	VPMULLD X12, X0, X0
+	VMOVSD  (AX), X14
+	VPADDD  X14, X0, X0
+	VMOVSD  -8(CX)(SI*1), X1
+	VPMULLD X12, X1, X1
+	VMOVSD  -8(AX)(SI*1), X14
+	VPADDD  X14, X1, X1
+	VMOVSD  X0, (AX)
+	VMOVSD  X1, -8(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x8
 	VZEROUPPER
 	RET
 
@@ -4891,16 +4671,14 @@ after_rows2x8:
 	JA   after_rows1x16
 
 rows1x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VPMULLD    X12, X0, X0
-	VPADDD     (AX), X0, X0
-	VMOVUPS    X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x16
+	VMOVUPS (CX), X0
+	VPMULLD X12, X0, X0
+	VPADDD  (AX), X0, X0
+	VMOVUPS X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x16
 	VZEROUPPER
 	RET
 
@@ -4909,20 +4687,18 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VPMULLD    X12, X0, X0
-	VPADDD     (AX), X0, X0
-	VMOVUPS    -16(CX)(SI*1), X1
-	VPMULLD    X12, X1, X1
-	VPADDD     -16(AX)(SI*1), X1, X1
-	VMOVUPS    X0, (AX)
-	VMOVUPS    X1, -16(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x16
+	VMOVUPS (CX), X0
+	VPMULLD X12, X0, X0
+	VPADDD  (AX), X0, X0
+	VMOVUPS -16(CX)(SI*1), X1
+	VPMULLD X12, X1, X1
+	VPADDD  -16(AX)(SI*1), X1, X1
+	VMOVUPS X0, (AX)
+	VMOVUPS X1, -16(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x16
 	VZEROUPPER
 	RET
 
@@ -4931,20 +4707,18 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VPMULLD    Y12, Y0, Y0
-	VPADDD     (AX), Y0, Y0
-	VMOVUPS    -32(CX)(SI*1), Y1
-	VPMULLD    Y12, Y1, Y1
-	VPADDD     -32(AX)(SI*1), Y1, Y1
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x32
+	VMOVUPS (CX), Y0
+	VPMULLD Y12, Y0, Y0
+	VPADDD  (AX), Y0, Y0
+	VMOVUPS -32(CX)(SI*1), Y1
+	VPMULLD Y12, Y1, Y1
+	VPADDD  -32(AX)(SI*1), Y1, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x32
 	VZEROUPPER
 	RET
 
@@ -4953,47 +4727,43 @@ after_rows2x32:
 	JA   after_rows2x64
 
 rows2x64:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Z0
-	VPMULLD    Z12, Z0, Z0
-	VPADDD     (AX), Z0, Z0
-	VMOVUPS    -64(CX)(SI*1), Z1
-	VPMULLD    Z12, Z1, Z1
-	VPADDD     -64(AX)(SI*1), Z1, Z1
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, -64(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x64
+	VMOVUPS (CX), Z0
+	VPMULLD Z12, Z0, Z0
+	VPADDD  (AX), Z0, Z0
+	VMOVUPS -64(CX)(SI*1), Z1
+	VPMULLD Z12, Z1, Z1
+	VPADDD  -64(AX)(SI*1), Z1, Z1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, -64(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x64
 	VZEROUPPER
 	RET
 
 after_rows2x64:
 rows4x64:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Z0
-	VPMULLD    Z12, Z0, Z0
-	VPADDD     (AX), Z0, Z0
-	VMOVUPS    64(CX), Z1
-	VPMULLD    Z12, Z1, Z1
-	VPADDD     64(AX), Z1, Z1
-	VMOVUPS    -128(CX)(SI*1), Z2
-	VPMULLD    Z12, Z2, Z2
-	VPADDD     -128(AX)(SI*1), Z2, Z2
-	VMOVUPS    -64(CX)(SI*1), Z3
-	VPMULLD    Z12, Z3, Z3
-	VPADDD     -64(AX)(SI*1), Z3, Z3
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, 64(AX)
-	VMOVUPS    Z2, -128(AX)(SI*1)
-	VMOVUPS    Z3, -64(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows4x64
+	VMOVUPS (CX), Z0
+	VPMULLD Z12, Z0, Z0
+	VPADDD  (AX), Z0, Z0
+	VMOVUPS 64(CX), Z1
+	VPMULLD Z12, Z1, Z1
+	VPADDD  64(AX), Z1, Z1
+	VMOVUPS -128(CX)(SI*1), Z2
+	VPMULLD Z12, Z2, Z2
+	VPADDD  -128(AX)(SI*1), Z2, Z2
+	VMOVUPS -64(CX)(SI*1), Z3
+	VPMULLD Z12, Z3, Z3
+	VPADDD  -64(AX)(SI*1), Z3, Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, -128(AX)(SI*1)
+	VMOVUPS Z3, -64(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows4x64
 	VZEROUPPER
 	RET
 
@@ -5156,17 +4926,15 @@ TEXT ·scaledSumInt64AVX512<>(SB), NOSPLIT, $0-64
 	JA           after_rows1x8
 
 rows1x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VPMULLQ    X12, X0, X0
-	VMOVSD     (AX), X14
-	VPADDQ     X14, X0, X0
-	VMOVSD     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x8
+	VMOVSD  (CX), X0
+	VPMULLQ X12, X0, X0
+	VMOVSD  (AX), X14
+	VPADDQ  X14, X0, X0
+	VMOVSD  X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x8
 	VZEROUPPER
 	RET
 
@@ -5175,16 +4943,14 @@ after_rows1x8:
 	JA   after_rows1x16
 
 rows1x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VPMULLQ    X12, X0, X0
-	VPADDQ     (AX), X0, X0
-	VMOVUPS    X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x16
+	VMOVUPS (CX), X0
+	VPMULLQ X12, X0, X0
+	VPADDQ  (AX), X0, X0
+	VMOVUPS X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x16
 	VZEROUPPER
 	RET
 
@@ -5193,20 +4959,18 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VPMULLQ    X12, X0, X0
-	VPADDQ     (AX), X0, X0
-	VMOVUPS    -16(CX)(SI*1), X1
-	VPMULLQ    X12, X1, X1
-	VPADDQ     -16(AX)(SI*1), X1, X1
-	VMOVUPS    X0, (AX)
-	VMOVUPS    X1, -16(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x16
+	VMOVUPS (CX), X0
+	VPMULLQ X12, X0, X0
+	VPADDQ  (AX), X0, X0
+	VMOVUPS -16(CX)(SI*1), X1
+	VPMULLQ X12, X1, X1
+	VPADDQ  -16(AX)(SI*1), X1, X1
+	VMOVUPS X0, (AX)
+	VMOVUPS X1, -16(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x16
 	VZEROUPPER
 	RET
 
@@ -5215,20 +4979,18 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VPMULLQ    Y12, Y0, Y0
-	VPADDQ     (AX), Y0, Y0
-	VMOVUPS    -32(CX)(SI*1), Y1
-	VPMULLQ    Y12, Y1, Y1
-	VPADDQ     -32(AX)(SI*1), Y1, Y1
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x32
+	VMOVUPS (CX), Y0
+	VPMULLQ Y12, Y0, Y0
+	VPADDQ  (AX), Y0, Y0
+	VMOVUPS -32(CX)(SI*1), Y1
+	VPMULLQ Y12, Y1, Y1
+	VPADDQ  -32(AX)(SI*1), Y1, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x32
 	VZEROUPPER
 	RET
 
@@ -5237,47 +4999,43 @@ after_rows2x32:
 	JA   after_rows2x64
 
 rows2x64:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Z0
-	VPMULLQ    Z12, Z0, Z0
-	VPADDQ     (AX), Z0, Z0
-	VMOVUPS    -64(CX)(SI*1), Z1
-	VPMULLQ    Z12, Z1, Z1
-	VPADDQ     -64(AX)(SI*1), Z1, Z1
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, -64(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x64
+	VMOVUPS (CX), Z0
+	VPMULLQ Z12, Z0, Z0
+	VPADDQ  (AX), Z0, Z0
+	VMOVUPS -64(CX)(SI*1), Z1
+	VPMULLQ Z12, Z1, Z1
+	VPADDQ  -64(AX)(SI*1), Z1, Z1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, -64(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x64
 	VZEROUPPER
 	RET
 
 after_rows2x64:
 rows4x64:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Z0
-	VPMULLQ    Z12, Z0, Z0
-	VPADDQ     (AX), Z0, Z0
-	VMOVUPS    64(CX), Z1
-	VPMULLQ    Z12, Z1, Z1
-	VPADDQ     64(AX), Z1, Z1
-	VMOVUPS    -128(CX)(SI*1), Z2
-	VPMULLQ    Z12, Z2, Z2
-	VPADDQ     -128(AX)(SI*1), Z2, Z2
-	VMOVUPS    -64(CX)(SI*1), Z3
-	VPMULLQ    Z12, Z3, Z3
-	VPADDQ     -64(AX)(SI*1), Z3, Z3
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, 64(AX)
-	VMOVUPS    Z2, -128(AX)(SI*1)
-	VMOVUPS    Z3, -64(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows4x64
+	VMOVUPS (CX), Z0
+	VPMULLQ Z12, Z0, Z0
+	VPADDQ  (AX), Z0, Z0
+	VMOVUPS 64(CX), Z1
+	VPMULLQ Z12, Z1, Z1
+	VPADDQ  64(AX), Z1, Z1
+	VMOVUPS -128(CX)(SI*1), Z2
+	VPMULLQ Z12, Z2, Z2
+	VPADDQ  -128(AX)(SI*1), Z2, Z2
+	VMOVUPS -64(CX)(SI*1), Z3
+	VPMULLQ Z12, Z3, Z3
+	VPADDQ  -64(AX)(SI*1), Z3, Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, -128(AX)(SI*1)
+	VMOVUPS Z3, -64(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows4x64
 	VZEROUPPER
 	RET
 
@@ -5440,17 +5198,15 @@ TEXT ·scaledSumFloat32AVX512<>(SB), NOSPLIT, $0-64
 	JA           after_rows1x4
 
 rows1x4:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSS     (CX), X0
-	VMULPS     X12, X0, X0
-	VMOVSS     (AX), X14
-	VADDPS     X14, X0, X0
-	VMOVSS     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x4
+	VMOVSS (CX), X0
+	VMULPS X12, X0, X0
+	VMOVSS (AX), X14
+	VADDPS X14, X0, X0
+	VMOVSS X0, (AX)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows1x4
 	VZEROUPPER
 	RET
 
@@ -5459,17 +5215,15 @@ after_rows1x4:
 	JA   after_rows1x8
 
 rows1x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VMULPS     X12, X0, X0
-	VMOVSD     (AX), X14
-	VADDPS     X14, X0, X0
-	VMOVSD     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x8
+	VMOVSD (CX), X0
+	VMULPS X12, X0, X0
+	VMOVSD (AX), X14
+	VADDPS X14, X0, X0
+	VMOVSD X0, (AX)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows1x8
 	VZEROUPPER
 	RET
 
@@ -5478,22 +5232,20 @@ after_rows1x8:
 	JA   after_rows2x8
 
 rows2x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VMULPS     X12, X0, X0
-	VMOVSD     (AX), X14
-	VADDPS     X14, X0, X0
-	VMOVSD     -8(CX)(SI*1), X1
-	VMULPS     X12, X1, X1
-	VMOVSD     -8(AX)(SI*1), X14
-	VADDPS     X14, X1, X1
-	VMOVSD     X0, (AX)
-	VMOVSD     X1, -8(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x8
+	VMOVSD (CX), X0
+	VMULPS X12, X0, X0
+	VMOVSD (AX), X14
+	VADDPS X14, X0, X0
+	VMOVSD -8(CX)(SI*1), X1
+	VMULPS X12, X1, X1
+	VMOVSD -8(AX)(SI*1), X14
+	VADDPS X14, X1, X1
+	VMOVSD X0, (AX)
+	VMOVSD X1, -8(AX)(SI*1)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows2x8
 	VZEROUPPER
 	RET
 
@@ -5502,16 +5254,14 @@ after_rows2x8:
 	JA   after_rows1x16
 
 rows1x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VMULPS     X12, X0, X0
-	VADDPS     (AX), X0, X0
-	VMOVUPS    X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x16
+	VMOVUPS (CX), X0
+	VMULPS  X12, X0, X0
+	VADDPS  (AX), X0, X0
+	VMOVUPS X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x16
 	VZEROUPPER
 	RET
 
@@ -5520,20 +5270,18 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VMULPS     X12, X0, X0
-	VADDPS     (AX), X0, X0
-	VMOVUPS    -16(CX)(SI*1), X1
-	VMULPS     X12, X1, X1
-	VADDPS     -16(AX)(SI*1), X1, X1
-	VMOVUPS    X0, (AX)
-	VMOVUPS    X1, -16(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x16
+	VMOVUPS (CX), X0
+	VMULPS  X12, X0, X0
+	VADDPS  (AX), X0, X0
+	VMOVUPS -16(CX)(SI*1), X1
+	VMULPS  X12, X1, X1
+	VADDPS  -16(AX)(SI*1), X1, X1
+	VMOVUPS X0, (AX)
+	VMOVUPS X1, -16(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x16
 	VZEROUPPER
 	RET
 
@@ -5542,20 +5290,18 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VMULPS     Y12, Y0, Y0
-	VADDPS     (AX), Y0, Y0
-	VMOVUPS    -32(CX)(SI*1), Y1
-	VMULPS     Y12, Y1, Y1
-	VADDPS     -32(AX)(SI*1), Y1, Y1
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x32
+	VMOVUPS (CX), Y0
+	VMULPS  Y12, Y0, Y0
+	VADDPS  (AX), Y0, Y0
+	VMOVUPS -32(CX)(SI*1), Y1
+	VMULPS  Y12, Y1, Y1
+	VADDPS  -32(AX)(SI*1), Y1, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x32
 	VZEROUPPER
 	RET
 
@@ -5564,47 +5310,43 @@ after_rows2x32:
 	JA   after_rows2x64
 
 rows2x64:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Z0
-	VMULPS     Z12, Z0, Z0
-	VADDPS     (AX), Z0, Z0
-	VMOVUPS    -64(CX)(SI*1), Z1
-	VMULPS     Z12, Z1, Z1
-	VADDPS     -64(AX)(SI*1), Z1, Z1
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, -64(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x64
+	VMOVUPS (CX), Z0
+	VMULPS  Z12, Z0, Z0
+	VADDPS  (AX), Z0, Z0
+	VMOVUPS -64(CX)(SI*1), Z1
+	VMULPS  Z12, Z1, Z1
+	VADDPS  -64(AX)(SI*1), Z1, Z1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, -64(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x64
 	VZEROUPPER
 	RET
 
 after_rows2x64:
 rows4x64:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Z0
-	VMULPS     Z12, Z0, Z0
-	VADDPS     (AX), Z0, Z0
-	VMOVUPS    64(CX), Z1
-	VMULPS     Z12, Z1, Z1
-	VADDPS     64(AX), Z1, Z1
-	VMOVUPS    -128(CX)(SI*1), Z2
-	VMULPS     Z12, Z2, Z2
-	VADDPS     -128(AX)(SI*1), Z2, Z2
-	VMOVUPS    -64(CX)(SI*1), Z3
-	VMULPS     Z12, Z3, Z3
-	VADDPS     -64(AX)(SI*1), Z3, Z3
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, 64(AX)
-	VMOVUPS    Z2, -128(AX)(SI*1)
-	VMOVUPS    Z3, -64(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows4x64
+	VMOVUPS (CX), Z0
+	VMULPS  Z12, Z0, Z0
+	VADDPS  (AX), Z0, Z0
+	VMOVUPS 64(CX), Z1
+	VMULPS  Z12, Z1, Z1
+	VADDPS  64(AX), Z1, Z1
+	VMOVUPS -128(CX)(SI*1), Z2
+	VMULPS  Z12, Z2, Z2
+	VADDPS  -128(AX)(SI*1), Z2, Z2
+	VMOVUPS -64(CX)(SI*1), Z3
+	VMULPS  Z12, Z3, Z3
+	VADDPS  -64(AX)(SI*1), Z3, Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, -128(AX)(SI*1)
+	VMOVUPS Z3, -64(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows4x64
 	VZEROUPPER
 	RET
 
@@ -5767,17 +5509,15 @@ TEXT ·scaledSumFloat64AVX512<>(SB), NOSPLIT, $0-64
 	JA           after_rows1x8
 
 rows1x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VMULPD     X12, X0, X0
-	VMOVSD     (AX), X14
-	VADDPD     X14, X0, X0
-	VMOVSD     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x8
+	VMOVSD (CX), X0
+	VMULPD X12, X0, X0
+	VMOVSD (AX), X14
+	VADDPD X14, X0, X0
+	VMOVSD X0, (AX)
+	ADDQ   DX, AX
+	ADDQ   BX, CX
+	DECQ   DI
+	JNZ    rows1x8
 	VZEROUPPER
 	RET
 
@@ -5786,16 +5526,14 @@ after_rows1x8:
 	JA   after_rows1x16
 
 rows1x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VMULPD     X12, X0, X0
-	VADDPD     (AX), X0, X0
-	VMOVUPS    X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x16
+	VMOVUPS (CX), X0
+	VMULPD  X12, X0, X0
+	VADDPD  (AX), X0, X0
+	VMOVUPS X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x16
 	VZEROUPPER
 	RET
 
@@ -5804,20 +5542,18 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VMULPD     X12, X0, X0
-	VADDPD     (AX), X0, X0
-	VMOVUPS    -16(CX)(SI*1), X1
-	VMULPD     X12, X1, X1
-	VADDPD     -16(AX)(SI*1), X1, X1
-	VMOVUPS    X0, (AX)
-	VMOVUPS    X1, -16(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x16
+	VMOVUPS (CX), X0
+	VMULPD  X12, X0, X0
+	VADDPD  (AX), X0, X0
+	VMOVUPS -16(CX)(SI*1), X1
+	VMULPD  X12, X1, X1
+	VADDPD  -16(AX)(SI*1), X1, X1
+	VMOVUPS X0, (AX)
+	VMOVUPS X1, -16(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x16
 	VZEROUPPER
 	RET
 
@@ -5826,20 +5562,18 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VMULPD     Y12, Y0, Y0
-	VADDPD     (AX), Y0, Y0
-	VMOVUPS    -32(CX)(SI*1), Y1
-	VMULPD     Y12, Y1, Y1
-	VADDPD     -32(AX)(SI*1), Y1, Y1
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x32
+	VMOVUPS (CX), Y0
+	VMULPD  Y12, Y0, Y0
+	VADDPD  (AX), Y0, Y0
+	VMOVUPS -32(CX)(SI*1), Y1
+	VMULPD  Y12, Y1, Y1
+	VADDPD  -32(AX)(SI*1), Y1, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x32
 	VZEROUPPER
 	RET
 
@@ -5848,47 +5582,43 @@ after_rows2x32:
 	JA   after_rows2x64
 
 rows2x64:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Z0
-	VMULPD     Z12, Z0, Z0
-	VADDPD     (AX), Z0, Z0
-	VMOVUPS    -64(CX)(SI*1), Z1
-	VMULPD     Z12, Z1, Z1
-	VADDPD     -64(AX)(SI*1), Z1, Z1
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, -64(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x64
+	VMOVUPS (CX), Z0
+	VMULPD  Z12, Z0, Z0
+	VADDPD  (AX), Z0, Z0
+	VMOVUPS -64(CX)(SI*1), Z1
+	VMULPD  Z12, Z1, Z1
+	VADDPD  -64(AX)(SI*1), Z1, Z1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, -64(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x64
 	VZEROUPPER
 	RET
 
 after_rows2x64:
 rows4x64:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Z0
-	VMULPD     Z12, Z0, Z0
-	VADDPD     (AX), Z0, Z0
-	VMOVUPS    64(CX), Z1
-	VMULPD     Z12, Z1, Z1
-	VADDPD     64(AX), Z1, Z1
-	VMOVUPS    -128(CX)(SI*1), Z2
-	VMULPD     Z12, Z2, Z2
-	VADDPD     -128(AX)(SI*1), Z2, Z2
-	VMOVUPS    -64(CX)(SI*1), Z3
-	VMULPD     Z12, Z3, Z3
-	VADDPD     -64(AX)(SI*1), Z3, Z3
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, 64(AX)
-	VMOVUPS    Z2, -128(AX)(SI*1)
-	VMOVUPS    Z3, -64(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows4x64
+	VMOVUPS (CX), Z0
+	VMULPD  Z12, Z0, Z0
+	VADDPD  (AX), Z0, Z0
+	VMOVUPS 64(CX), Z1
+	VMULPD  Z12, Z1, Z1
+	VADDPD  64(AX), Z1, Z1
+	VMOVUPS -128(CX)(SI*1), Z2
+	VMULPD  Z12, Z2, Z2
+	VADDPD  -128(AX)(SI*1), Z2, Z2
+	VMOVUPS -64(CX)(SI*1), Z3
+	VMULPD  Z12, Z3, Z3
+	VADDPD  -64(AX)(SI*1), Z3, Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, -128(AX)(SI*1)
+	VMOVUPS Z3, -64(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows4x64
 	VZEROUPPER
 	RET
 
@@ -6056,20 +5786,18 @@ TEXT ·scaledSumComplex64AVX512<>(SB), NOSPLIT, $0-64
 	JA           after_rows1x8
 
 rows1x8:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVSD     (CX), X0
-	VPERMILPS  $0xb1, X0, X14
-	VMULPS     X12, X0, X0
-	VMULPS     X13, X14, X14
-	VADDPS     X14, X0, X0
-	VMOVSD     (AX), X14
-	VADDPS     X14, X0, X0
-	VMOVSD     X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x8
+	VMOVSD    (CX), X0
+	VPERMILPS $0xb1, X0, X14
+	VMULPS    X12, X0, X0
+	VMULPS    X13, X14, X14
+	VADDPS    X14, X0, X0
+	VMOVSD    (AX), X14
+	VADDPS    X14, X0, X0
+	VMOVSD    X0, (AX)
+	ADDQ      DX, AX
+	ADDQ      BX, CX
+	DECQ      DI
+	JNZ       rows1x8
 	VZEROUPPER
 	RET
 
@@ -6078,19 +5806,17 @@ after_rows1x8:
 	JA   after_rows1x16
 
 rows1x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VPERMILPS  $0xb1, X0, X14
-	VMULPS     X12, X0, X0
-	VMULPS     X13, X14, X14
-	VADDPS     X14, X0, X0
-	VADDPS     (AX), X0, X0
-	VMOVUPS    X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x16
+	VMOVUPS   (CX), X0
+	VPERMILPS $0xb1, X0, X14
+	VMULPS    X12, X0, X0
+	VMULPS    X13, X14, X14
+	VADDPS    X14, X0, X0
+	VADDPS    (AX), X0, X0
+	VMOVUPS   X0, (AX)
+	ADDQ      DX, AX
+	ADDQ      BX, CX
+	DECQ      DI
+	JNZ       rows1x16
 	VZEROUPPER
 	RET
 
@@ -6099,26 +5825,24 @@ after_rows1x16:
 	JA   after_rows2x16
 
 rows2x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VPERMILPS  $0xb1, X0, X14
-	VMULPS     X12, X0, X0
-	VMULPS     X13, X14, X14
-	VADDPS     X14, X0, X0
-	VADDPS     (AX), X0, X0
-	VMOVUPS    -16(CX)(SI*1), X1
-	VPERMILPS  $0xb1, X1, X14
-	VMULPS     X12, X1, X1
-	VMULPS     X13, X14, X14
-	VADDPS     X14, X1, X1
-	VADDPS     -16(AX)(SI*1), X1, X1
-	VMOVUPS    X0, (AX)
-	VMOVUPS    X1, -16(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x16
+	VMOVUPS   (CX), X0
+	VPERMILPS $0xb1, X0, X14
+	VMULPS    X12, X0, X0
+	VMULPS    X13, X14, X14
+	VADDPS    X14, X0, X0
+	VADDPS    (AX), X0, X0
+	VMOVUPS   -16(CX)(SI*1), X1
+	VPERMILPS $0xb1, X1, X14
+	VMULPS    X12, X1, X1
+	VMULPS    X13, X14, X14
+	VADDPS    X14, X1, X1
+	VADDPS    -16(AX)(SI*1), X1, X1
+	VMOVUPS   X0, (AX)
+	VMOVUPS   X1, -16(AX)(SI*1)
+	ADDQ      DX, AX
+	ADDQ      BX, CX
+	DECQ      DI
+	JNZ       rows2x16
 	VZEROUPPER
 	RET
 
@@ -6127,26 +5851,24 @@ after_rows2x16:
 	JA   after_rows2x32
 
 rows2x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VPERMILPS  $0xb1, Y0, Y14
-	VMULPS     Y12, Y0, Y0
-	VMULPS     Y13, Y14, Y14
-	VADDPS     Y14, Y0, Y0
-	VADDPS     (AX), Y0, Y0
-	VMOVUPS    -32(CX)(SI*1), Y1
-	VPERMILPS  $0xb1, Y1, Y14
-	VMULPS     Y12, Y1, Y1
-	VMULPS     Y13, Y14, Y14
-	VADDPS     Y14, Y1, Y1
-	VADDPS     -32(AX)(SI*1), Y1, Y1
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x32
+	VMOVUPS   (CX), Y0
+	VPERMILPS $0xb1, Y0, Y14
+	VMULPS    Y12, Y0, Y0
+	VMULPS    Y13, Y14, Y14
+	VADDPS    Y14, Y0, Y0
+	VADDPS    (AX), Y0, Y0
+	VMOVUPS   -32(CX)(SI*1), Y1
+	VPERMILPS $0xb1, Y1, Y14
+	VMULPS    Y12, Y1, Y1
+	VMULPS    Y13, Y14, Y14
+	VADDPS    Y14, Y1, Y1
+	VADDPS    -32(AX)(SI*1), Y1, Y1
+	VMOVUPS   Y0, (AX)
+	VMOVUPS   Y1, -32(AX)(SI*1)
+	ADDQ      DX, AX
+	ADDQ      BX, CX
+	DECQ      DI
+	JNZ       rows2x32
 	VZEROUPPER
 	RET
 
@@ -6155,65 +5877,61 @@ after_rows2x32:
 	JA   after_rows2x64
 
 rows2x64:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Z0
-	VPERMILPS  $0xb1, Z0, Z14
-	VMULPS     Z12, Z0, Z0
-	VMULPS     Z13, Z14, Z14
-	VADDPS     Z14, Z0, Z0
-	VADDPS     (AX), Z0, Z0
-	VMOVUPS    -64(CX)(SI*1), Z1
-	VPERMILPS  $0xb1, Z1, Z14
-	VMULPS     Z12, Z1, Z1
-	VMULPS     Z13, Z14, Z14
-	VADDPS     Z14, Z1, Z1
-	VADDPS     -64(AX)(SI*1), Z1, Z1
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, -64(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x64
+	VMOVUPS   (CX), Z0
+	VPERMILPS $0xb1, Z0, Z14
+	VMULPS    Z12, Z0, Z0
+	VMULPS    Z13, Z14, Z14
+	VADDPS    Z14, Z0, Z0
+	VADDPS    (AX), Z0, Z0
+	VMOVUPS   -64(CX)(SI*1), Z1
+	VPERMILPS $0xb1, Z1, Z14
+	VMULPS    Z12, Z1, Z1
+	VMULPS    Z13, Z14, Z14
+	VADDPS    Z14, Z1, Z1
+	VADDPS    -64(AX)(SI*1), Z1, Z1
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, -64(AX)(SI*1)
+	ADDQ      DX, AX
+	ADDQ      BX, CX
+	DECQ      DI
+	JNZ       rows2x64
 	VZEROUPPER
 	RET
 
 after_rows2x64:
 rows4x64:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Z0
-	VPERMILPS  $0xb1, Z0, Z14
-	VMULPS     Z12, Z0, Z0
-	VMULPS     Z13, Z14, Z14
-	VADDPS     Z14, Z0, Z0
-	VADDPS     (AX), Z0, Z0
-	VMOVUPS    64(CX), Z1
-	VPERMILPS  $0xb1, Z1, Z14
-	VMULPS     Z12, Z1, Z1
-	VMULPS     Z13, Z14, Z14
-	VADDPS     Z14, Z1, Z1
-	VADDPS     64(AX), Z1, Z1
-	VMOVUPS    -128(CX)(SI*1), Z2
-	VPERMILPS  $0xb1, Z2, Z14
-	VMULPS     Z12, Z2, Z2
-	VMULPS     Z13, Z14, Z14
-	VADDPS     Z14, Z2, Z2
-	VADDPS     -128(AX)(SI*1), Z2, Z2
-	VMOVUPS    -64(CX)(SI*1), Z3
-	VPERMILPS  $0xb1, Z3, Z14
-	VMULPS     Z12, Z3, Z3
-	VMULPS     Z13, Z14, Z14
-	VADDPS     Z14, Z3, Z3
-	VADDPS     -64(AX)(SI*1), Z3, Z3
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, 64(AX)
-	VMOVUPS    Z2, -128(AX)(SI*1)
-	VMOVUPS    Z3, -64(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows4x64
+	VMOVUPS   (CX), Z0
+	VPERMILPS $0xb1, Z0, Z14
+	VMULPS    Z12, Z0, Z0
+	VMULPS    Z13, Z14, Z14
+	VADDPS    Z14, Z0, Z0
+	VADDPS    (AX), Z0, Z0
+	VMOVUPS   64(CX), Z1
+	VPERMILPS $0xb1, Z1, Z14
+	VMULPS    Z12, Z1, Z1
+	VMULPS    Z13, Z14, Z14
+	VADDPS    Z14, Z1, Z1
+	VADDPS    64(AX), Z1, Z1
+	VMOVUPS   -128(CX)(SI*1), Z2
+	VPERMILPS $0xb1, Z2, Z14
+	VMULPS    Z12, Z2, Z2
+	VMULPS    Z13, Z14, Z14
+	VADDPS    Z14, Z2, Z2
+	VADDPS    -128(AX)(SI*1), Z2, Z2
+	VMOVUPS   -64(CX)(SI*1), Z3
+	VPERMILPS $0xb1, Z3, Z14
+	VMULPS    Z12, Z3, Z3
+	VMULPS    Z13, Z14, Z14
+	VADDPS    Z14, Z3, Z3
+	VADDPS    -64(AX)(SI*1), Z3, Z3
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VMOVUPS   Z2, -128(AX)(SI*1)
+	VMOVUPS   Z3, -64(AX)(SI*1)
+	ADDQ      DX, AX
+	ADDQ      BX, CX
+	DECQ      DI
+	JNZ       rows4x64
 	VZEROUPPER
 	RET
 
@@ -6423,19 +6141,17 @@ TEXT ·scaledSumComplex128AVX512<>(SB), NOSPLIT, $0-64
 	JA           after_rows1x16
 
 rows1x16:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), X0
-	VPSHUFD    $0x4e, X0, X14
-	VMULPD     X12, X0, X0
-	VMULPD     X13, X14, X14
-	VADDPD     X14, X0, X0
-	VADDPD     (AX), X0, X0
-	VMOVUPS    X0, (AX)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows1x16
+	VMOVUPS (CX), X0
+	VPSHUFD $0x4e, X0, X14
+	VMULPD  X12, X0, X0
+	VMULPD  X13, X14, X14
+	VADDPD  X14, X0, X0
+	VADDPD  (AX), X0, X0
+	VMOVUPS X0, (AX)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows1x16
 	VZEROUPPER
 	RET
 
@@ -6444,26 +6160,24 @@ after_rows1x16:
 	JA   after_rows2x32
 
 rows2x32:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Y0
-	VPSHUFD    $0x4e, Y0, Y14
-	VMULPD     Y12, Y0, Y0
-	VMULPD     Y13, Y14, Y14
-	VADDPD     Y14, Y0, Y0
-	VADDPD     (AX), Y0, Y0
-	VMOVUPS    -32(CX)(SI*1), Y1
-	VPSHUFD    $0x4e, Y1, Y14
-	VMULPD     Y12, Y1, Y1
-	VMULPD     Y13, Y14, Y14
-	VADDPD     Y14, Y1, Y1
-	VADDPD     -32(AX)(SI*1), Y1, Y1
-	VMOVUPS    Y0, (AX)
-	VMOVUPS    Y1, -32(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x32
+	VMOVUPS (CX), Y0
+	VPSHUFD $0x4e, Y0, Y14
+	VMULPD  Y12, Y0, Y0
+	VMULPD  Y13, Y14, Y14
+	VADDPD  Y14, Y0, Y0
+	VADDPD  (AX), Y0, Y0
+	VMOVUPS -32(CX)(SI*1), Y1
+	VPSHUFD $0x4e, Y1, Y14
+	VMULPD  Y12, Y1, Y1
+	VMULPD  Y13, Y14, Y14
+	VADDPD  Y14, Y1, Y1
+	VADDPD  -32(AX)(SI*1), Y1, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, -32(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x32
 	VZEROUPPER
 	RET
 
@@ -6472,65 +6186,61 @@ after_rows2x32:
 	JA   after_rows2x64
 
 rows2x64:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Z0
-	VPSHUFD    $0x4e, Z0, Z14
-	VMULPD     Z12, Z0, Z0
-	VMULPD     Z13, Z14, Z14
-	VADDPD     Z14, Z0, Z0
-	VADDPD     (AX), Z0, Z0
-	VMOVUPS    -64(CX)(SI*1), Z1
-	VPSHUFD    $0x4e, Z1, Z14
-	VMULPD     Z12, Z1, Z1
-	VMULPD     Z13, Z14, Z14
-	VADDPD     Z14, Z1, Z1
-	VADDPD     -64(AX)(SI*1), Z1, Z1
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, -64(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows2x64
+	VMOVUPS (CX), Z0
+	VPSHUFD $0x4e, Z0, Z14
+	VMULPD  Z12, Z0, Z0
+	VMULPD  Z13, Z14, Z14
+	VADDPD  Z14, Z0, Z0
+	VADDPD  (AX), Z0, Z0
+	VMOVUPS -64(CX)(SI*1), Z1
+	VPSHUFD $0x4e, Z1, Z14
+	VMULPD  Z12, Z1, Z1
+	VMULPD  Z13, Z14, Z14
+	VADDPD  Z14, Z1, Z1
+	VADDPD  -64(AX)(SI*1), Z1, Z1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, -64(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows2x64
 	VZEROUPPER
 	RET
 
 after_rows2x64:
 rows4x64:
-	PREFETCHT0 (AX)(DX*4)
-	PREFETCHT0 (CX)(BX*4)
-	VMOVUPS    (CX), Z0
-	VPSHUFD    $0x4e, Z0, Z14
-	VMULPD     Z12, Z0, Z0
-	VMULPD     Z13, Z14, Z14
-	VADDPD     Z14, Z0, Z0
-	VADDPD     (AX), Z0, Z0
-	VMOVUPS    64(CX), Z1
-	VPSHUFD    $0x4e, Z1, Z14
-	VMULPD     Z12, Z1, Z1
-	VMULPD     Z13, Z14, Z14
-	VADDPD     Z14, Z1, Z1
-	VADDPD     64(AX), Z1, Z1
-	VMOVUPS    -128(CX)(SI*1), Z2
-	VPSHUFD    $0x4e, Z2, Z14
-	VMULPD     Z12, Z2, Z2
-	VMULPD     Z13, Z14, Z14
-	VADDPD     Z14, Z2, Z2
-	VADDPD     -128(AX)(SI*1), Z2, Z2
-	VMOVUPS    -64(CX)(SI*1), Z3
-	VPSHUFD    $0x4e, Z3, Z14
-	VMULPD     Z12, Z3, Z3
-	VMULPD     Z13, Z14, Z14
-	VADDPD     Z14, Z3, Z3
-	VADDPD     -64(AX)(SI*1), Z3, Z3
-	VMOVUPS    Z0, (AX)
-	VMOVUPS    Z1, 64(AX)
-	VMOVUPS    Z2, -128(AX)(SI*1)
-	VMOVUPS    Z3, -64(AX)(SI*1)
-	ADDQ       DX, AX
-	ADDQ       BX, CX
-	DECQ       DI
-	JNZ        rows4x64
+	VMOVUPS (CX), Z0
+	VPSHUFD $0x4e, Z0, Z14
+	VMULPD  Z12, Z0, Z0
+	VMULPD  Z13, Z14, Z14
+	VADDPD  Z14, Z0, Z0
+	VADDPD  (AX), Z0, Z0
+	VMOVUPS 64(CX), Z1
+	VPSHUFD $0x4e, Z1, Z14
+	VMULPD  Z12, Z1, Z1
+	VMULPD  Z13, Z14, Z14
+	VADDPD  Z14, Z1, Z1
+	VADDPD  64(AX), Z1, Z1
+	VMOVUPS -128(CX)(SI*1), Z2
+	VPSHUFD $0x4e, Z2, Z14
+	VMULPD  Z12, Z2, Z2
+	VMULPD  Z13, Z14, Z14
+	VADDPD  Z14, Z2, Z2
+	VADDPD  -128(AX)(SI*1), Z2, Z2
+	VMOVUPS -64(CX)(SI*1), Z3
+	VPSHUFD $0x4e, Z3, Z14
+	VMULPD  Z12, Z3, Z3
+	VMULPD  Z13, Z14, Z14
+	VADDPD  Z14, Z3, Z3
+	VADDPD  -64(AX)(SI*1), Z3, Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, -128(AX)(SI*1)
+	VMOVUPS Z3, -64(AX)(SI*1)
+	ADDQ    DX, AX
+	ADDQ    BX, CX
+	DECQ    DI
+	JNZ     rows4x64
 	VZEROUPPER
 	RET
 

@@ -11,10 +11,6 @@ import (
 
 const factor = 12 // and 13
 
-// rowsAhead is how far a loop over short rows prefetches. The hardware does not follow strides
-// across pages, and rows a power of two apart share one cache set, which holds few of them.
-const rowsAhead = 4
-
 // A rowLoop applies one element-wise operation to every row of a block.
 //
 // The row length picks a loop once for all rows. Odd lengths need no masks: the first and last
@@ -116,8 +112,6 @@ func (r *rowLoop) short(width, pieces int) {
 		}
 	}
 	build.Label(name)
-	build.PREFETCHT0(operand.Mem{Base: r.dst, Index: r.dstStride, Scale: rowsAhead})
-	build.PREFETCHT0(operand.Mem{Base: r.src, Index: r.srcStride, Scale: rowsAhead})
 	for i := range pieces {
 		r.compute(width, place(i), i)
 	}
