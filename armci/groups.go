@@ -43,7 +43,7 @@ func (rt *Runtime) derive(call string, makeGroup func() (*comm.Comm, error)) (*R
 	if err != nil || c == nil {
 		return nil, fault.In(call, err)
 	}
-	child := &Runtime{comm: c, methods: rt.methods, family: rt.family, parent: rt}
+	child := newRuntime(c, rt.family, rt)
 	rt.children.add(child)
 	return child, nil
 }

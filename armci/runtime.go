@@ -8,6 +8,8 @@ import (
 
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/internal/fault"
+	"github.com/go-pgas/pgas/internal/job"
+	"github.com/go-pgas/pgas/internal/pt2pt"
 	"github.com/go-pgas/pgas/internal/settings"
 	"github.com/go-pgas/pgas/iov"
 	"github.com/go-pgas/pgas/strided"
@@ -18,6 +20,7 @@ import (
 // settings.
 type Runtime struct {
 	comm    *comm.Comm
+	peers   []*pt2pt.Peer // by rank, so that a fence with nothing to do is one load
 	methods strided.Config
 	*family
 	parent   *Runtime // nil unless the runtime made its group, and so must free it
@@ -56,10 +59,19 @@ func New(c *comm.Comm, options ...Option) (*Runtime, error) {
 	if err := c.Agree(call); err != nil {
 		return nil, err
 	}
-	return &Runtime{comm: c, family: &family{settings: s, options: windowOptions(&s)}, methods: strided.Config{
+	return newRuntime(c, &family{settings: s, options: windowOptions(&s)}, nil), nil
+}
+
+func newRuntime(c *comm.Comm, f *family, parent *Runtime) *Runtime {
+	s, group := &f.settings, (*job.Group)(c)
+	rt := &Runtime{comm: c, peers: make([]*pt2pt.Peer, c.Size()), family: f, parent: parent, methods: strided.Config{
 		Method: s.StridedMethod,
 		Vector: iov.Config{Method: s.IOVMethod, Limit: s.BatchedLimit, Chunk: s.DatatypeChunk},
-	}}, nil
+	}}
+	for rank, member := range group.Members() {
+		rt.peers[rank] = group.Owner().Endpoint.Peer(member)
+	}
+	return rt
 }
 
 func windowOptions(s *settings.ARMCI) []win.Option {
@@ -129,7 +141,12 @@ func (rt *Runtime) Size() int { return rt.comm.Size() }
 
 // Fence returns when the caller's operations on a rank, unwaited ones too, have taken effect and
 // are visible to all (ARMCI_Fence, ARMCI_WaitProc).
-func (rt *Runtime) Fence(rank int) error { return fault.In("armci.Fence", win.Complete(rt.comm, rank)) }
+func (rt *Runtime) Fence(rank int) error {
+	if uint(rank) < uint(len(rt.peers)) && rt.peers[rank].Settled() {
+		return nil
+	}
+	return fault.In("armci.Fence", win.Complete(rt.comm, rank))
+}
 
 // AllFence is Fence for all ranks at once (ARMCI_AllFence, ARMCI_WaitAll).
 func (rt *Runtime) AllFence() error { return fault.In("armci.AllFence", win.CompleteAll(rt.comm)) }

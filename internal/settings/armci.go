@@ -13,7 +13,6 @@ type ARMCI struct {
 	IOVMethod           IOVMethod     // ARMCI_IOV_METHOD
 	BatchedLimit        int           // ARMCI_IOV_BATCHED_LIMIT; 0 for no limit
 	DatatypeChunk       int           // ARMCI_IOV_DTYPE_CHUNK; 0 for no limit
-	CopySharedBuffers   bool          // ARMCI_SHR_BUF_METHOD is COPY
 	UseWinAllocate      bool          // ARMCI_USE_WIN_ALLOCATE
 	RMAAtomicity        bool          // ARMCI_RMA_ATOMICITY
 	NoFlushLocal        bool          // ARMCI_NO_FLUSH_LOCAL
@@ -80,14 +79,9 @@ func (a *ARMCI) table() table {
 		name: "ARMCI_IOV_DTYPE_CHUNK", kind: negativeAs("0", count(&a.DatatypeChunk)), initial: "0",
 		meaning: "Segments in one datatype under DIRECT; 0 for no limit",
 	}, {
-		name: "ARMCI_SHR_BUF_METHOD", initial: "NOGUARD",
-		kind:    choice(&a.CopySharedBuffers, []string{"COPY", "NOGUARD"}, true, false),
-		meaning: "How local buffers that lie in shared memory are used",
-		effect:  "COPY stages them through private memory. NOGUARD uses them in place.",
-	}, {
 		name: "ARMCI_USE_WIN_ALLOCATE", kind: boolean(&a.UseWinAllocate), initial: "true",
 		meaning: "Use allocated windows",
-		effect:  "When this is off, memory is allocated first and a window is created over it.",
+		effect:  "When this is off, memory is allocated first and a window is created over it. All ranks must agree.",
 	}, {
 		name: "ARMCI_RMA_ATOMICITY", kind: boolean(&a.RMAAtomicity), initial: "false",
 		meaning: "Make put and get atomic for each element",
@@ -95,16 +89,19 @@ func (a *ARMCI) table() table {
 	}, {
 		name: "ARMCI_NO_FLUSH_LOCAL", kind: boolean(&a.NoFlushLocal), initial: "false",
 		meaning: "Wait for remote completion wherever local completion would do",
+		effect:  "A blocking put or accumulate returns when it has taken effect.",
 	}, {
 		name: "ARMCI_NONCOLLECTIVE_GROUPS", kind: boolean(&a.NoncollectiveGroups), initial: "false",
 		meaning: "Only a group's members take part in creating it",
+		effect:  "It applies to `Runtime.Group`. All ranks must agree.",
 	}, {
 		name: "ARMCI_MSG_BARRIER_SYNCS", kind: boolean(&a.MsgBarrierSyncs), initial: "false",
 		meaning: "Message barriers also synchronise memory",
+		effect:  "`Runtime.MessageBarrier` then completes the caller's operations, as `Runtime.Barrier` does.",
 	}, {
 		name: "ARMCI_SHM_LIMIT", kind: negativeAs("0", size(&a.ShmLimit)), initial: "0",
 		meaning: "Most shared memory that a rank allocates; 0 for no limit",
-		effect:  "An allocation past it is an error on every rank. ARMCI-MPI does not enforce it.",
+		effect:  "It counts the live allocations of a runtime and its sub-groups. One past it is an error on every rank. ARMCI-MPI does not enforce it.",
 	}, {
 		name: "ARMCI_DEBUG_ALLOC", kind: boolean(new(bool)), initial: "false", role: inert,
 		meaning: "Zero new memory",
@@ -133,6 +130,11 @@ func (a *ARMCI) table() table {
 		name: "ARMCI_IOV_CHECKS", kind: boolean(new(bool)), initial: "false", role: inert,
 		meaning: "Check vector transfers for overlap and for mixed allocations",
 		effect:  "Every segment is range-checked, and overlapping segments act in list order under every method.",
+	}, {
+		name: "ARMCI_SHR_BUF_METHOD", initial: "NOGUARD", role: inert,
+		kind:    choice(new(bool), []string{"COPY", "NOGUARD"}, true, false),
+		meaning: "Stage local buffers that lie in shared memory",
+		effect:  "COPY works round MPI's limits on a window's memory as a local buffer. Here a buffer may lie in any allocation.",
 	}, {
 		name: "ARMCI_USE_ALLOC_SHM", kind: boolean(new(bool)), initial: "true", role: inert,
 		meaning: "Hint that windows be in shared memory",

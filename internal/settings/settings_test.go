@@ -69,7 +69,6 @@ func TestEachVariableSetsItsOwnField(t *testing.T) {
 		"ARMCI_IOV_METHOD=CONSRV":      func(_ *Job, a *ARMCI) { a.IOVMethod = IOVConservative },
 		"ARMCI_IOV_BATCHED_LIMIT=7":    func(_ *Job, a *ARMCI) { a.BatchedLimit = 7 },
 		"ARMCI_IOV_DTYPE_CHUNK=256":    func(_ *Job, a *ARMCI) { a.DatatypeChunk = 256 },
-		"ARMCI_SHR_BUF_METHOD=COPY":    func(_ *Job, a *ARMCI) { a.CopySharedBuffers = true },
 		"ARMCI_USE_WIN_ALLOCATE=0":     func(_ *Job, a *ARMCI) { a.UseWinAllocate = false },
 		"ARMCI_RMA_ATOMICITY=1":        func(_ *Job, a *ARMCI) { a.RMAAtomicity = true },
 		"ARMCI_NO_FLUSH_LOCAL=1":       func(_ *Job, a *ARMCI) { a.NoFlushLocal = true },
