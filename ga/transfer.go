@@ -97,7 +97,10 @@ func (a *Array[T]) transfer(call string, op win.Op, scale T, box *Box, data []T,
 			return nil
 		}
 	}
-	return a.transferPieces(call, op, scale, box, data, strides)
+	if err := a.transferPieces(op, scale, box, data, strides); err != nil {
+		return a.failed(call, err)
+	}
+	return nil
 }
 
 // single reports whether the box is one element.
@@ -113,28 +116,42 @@ func (b *Box) single() bool {
 	return true
 }
 
-func (a *Array[T]) transferPieces(call string, op win.Op, scale T, box *Box, data []T, strides []int) error {
-	var w walk
-	var packed [MaxDims]int
-	n, ok := a.aim(&w, box, &packed)
-	dims := len(a.shape)
+// begin checks a box against the array and a buffer of so many elements, and starts a walk of it.
+// It returns the buffer's strides, or nil if there is nothing to do.
+func (a *Array[T]) begin(w *walk, box *Box, length int, strides []int, packed *[MaxDims]int) ([]int, error) {
+	n, ok := a.aim(w, box, packed)
 	switch {
 	case !ok:
-		return a.failed(call, a.misfit(box))
+		return nil, a.misfit(box)
 	case n == 0:
-		return a.failed(call, a.usable())
-	case strides == nil && len(data) < n:
-		return a.failed(call, fault.Range.Errorf("box %s has %d elements, and the buffer %d", box.String(), n, len(data)))
+		return nil, a.usable()
+	case strides == nil && length < n:
+		return nil, shortBuffer(box, n, length)
 	case strides == nil:
-		strides = packed[:dims]
+		strides = packed[:len(a.shape)]
 	}
-	for w.begin(a.dist); ; {
-		local := strided.Block[T]{Data: data[w.within(strides):], Shape: w.shape[:dims], Strides: strides}
-		if err := a.memory.At(w.rank).Add(w.offset).DoS(op, scale, &local, w.strides[:dims]); err != nil {
-			return a.failed(call, err)
+	w.begin(a.dist)
+	return strides, nil
+}
+
+func (a *Array[T]) transferPieces(op win.Op, scale T, box *Box, data []T, strides []int) error {
+	var w walk
+	var packed [MaxDims]int
+	strides, err := a.begin(&w, box, len(data), strides, &packed)
+	if strides == nil {
+		return err
+	}
+	for {
+		if op == win.Get && a.worthStaging(&w) && !w.last() {
+			return a.getTogether(&w, data, strides)
 		}
-		if !w.next() {
-			return nil
+		if err := a.doPiece(&w, op, scale, data, strides); err != nil || !w.next() {
+			return err
 		}
 	}
+}
+
+func (a *Array[T]) doPiece(w *walk, op win.Op, scale T, data []T, strides []int) error {
+	local := strided.Block[T]{Data: data[w.within(strides):], Shape: w.shape[:len(strides)], Strides: strides}
+	return a.memory.At(w.rank).Add(w.offset).DoS(op, scale, &local, w.strides[:len(strides)])
 }

@@ -39,6 +39,25 @@ func (w *walk) next() bool {
 	return false
 }
 
+// last reports whether next would return false.
+func (w *walk) last() bool {
+	for axis := range w.dist.axes {
+		if w.dist.axes[axis].spans[w.at[axis]].hi < w.hi[axis] {
+			return false
+		}
+	}
+	return true
+}
+
+// length returns the number of elements in the current piece.
+func (w *walk) length() int {
+	n := 1
+	for _, length := range w.shape[:len(w.dist.axes)] {
+		n *= length
+	}
+	return n
+}
+
 func (w *walk) measure() {
 	block, blocks, offset, stride := 0, 1, 0, 1
 	for axis := len(w.dist.axes) - 1; axis >= 0; axis-- {
