@@ -93,8 +93,10 @@ func (r *Rank) failureRecord() *shm.FailureRecord {
 }
 
 // Abort fails the job in this rank's name.
-func (r *Rank) Abort(cause error) {
-	r.fail(r.id, fault.CodeOf(cause), fmt.Sprintf("rank %d failed: %v", r.id, cause))
+func (r *Rank) Abort(cause error) { r.abortAs(fault.CodeOf(cause), cause) }
+
+func (r *Rank) abortAs(code fault.Code, cause error) {
+	r.fail(r.id, code, fmt.Sprintf("rank %d failed: %v", r.id, cause))
 }
 
 // ToBlame reports whether the job failed because of this rank.

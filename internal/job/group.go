@@ -38,6 +38,7 @@ type Group struct {
 	offers    []int  // scratch for their exchange
 
 	positions func() map[int]int // from job rank to member
+	others    func() []int       // the job ranks of the other members
 }
 
 // The states of a group.
@@ -56,6 +57,7 @@ func (r *Rank) newGroup(members []int, me int, context uint64, tag int) *Group {
 		}
 		return positions
 	})
+	g.others = sync.OnceValue(func() []int { return slices.Concat(members[:me], members[me+1:]) })
 	return g
 }
 
@@ -196,6 +198,7 @@ func (g *Group) Free(call Call) error {
 	g.rank.postman.Box.Forget(g.context)
 	g.rank.postman.Box.Forget(g.context + 1)
 	return fault.In(call.Name, g.rank.guarded(func() error {
+		g.rank.self.Bell.Ring() // for receives that will now never be answered
 		if g.board != nil {
 			if err := g.board.Depart(g.reason(call.Name)); err != nil {
 				return err

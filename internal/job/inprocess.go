@@ -12,6 +12,7 @@ import (
 	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/link"
 	"github.com/go-pgas/pgas/internal/memory"
+	"github.com/go-pgas/pgas/internal/profile"
 	"github.com/go-pgas/pgas/internal/settings"
 )
 
@@ -19,6 +20,10 @@ import (
 func Run(ctx context.Context, n, hosts int, s settings.Job, work func(*Group) error) error {
 	if s.Engines&settings.Shm == 0 {
 		hosts = n
+	}
+	var err error
+	if s.Trace, err = profile.PrepareTrace(s.Trace); err != nil {
+		return err
 	}
 	ranks, err := assemble(ctx, n, hosts, s)
 	if err != nil {

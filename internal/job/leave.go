@@ -84,7 +84,10 @@ func (r *Rank) depart() error {
 	r.failure.departing.Store(true)
 	r.self.control.Left.Store(true)
 	r.Endpoint.Leave()
-	return r.departure.Agree(Call{Name: "the end of the job"})
+	if err := r.departure.Agree(Call{Name: "the end of the job"}); err != nil {
+		return err
+	}
+	return r.reportProfile()
 }
 
 // release gives back the rank's memory and its mappings of others'.

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/kernel"
 	"github.com/go-pgas/pgas/internal/mail"
+	"github.com/go-pgas/pgas/internal/profile"
 	"github.com/go-pgas/pgas/internal/wait"
 )
 
@@ -116,6 +118,9 @@ func (g *Group) Send(to, tag int, kind kernel.Kind, data []byte) error {
 }
 
 func (g *Group) sendNow(to, tag int, kind kernel.Kind, data []byte) error {
+	if p := g.rank.Profile; p != nil {
+		defer p.Begin(profile.Operation{Name: "Send", Peer: g.members[to], Bytes: len(data), Flow: profile.ToPeer}).End()
+	}
 	return g.rank.guarded(func() error {
 		if err := g.rank.Waiter.Err(); err != nil {
 			return err
@@ -168,7 +173,30 @@ func (r Receiving) Ready() bool {
 		rank.Endpoint.Poll()
 		rank.postman.Collect()
 		return rank.Waiter.Err()
-	}) != nil || r.receive.Done()
+	}) != nil || r.over()
+}
+
+// over reports whether the message has come, or never will because its group has been freed.
+func (r Receiving) over() bool { return r.receive.Done() || r.group.state.Load() == groupFreed }
+
+func (r Receiving) await(call string) error {
+	if p := r.group.rank.Profile; p != nil {
+		defer p.Begin(profile.Operation{Name: "Wait for a message", Peer: profile.NoPeer}).End()
+	}
+	g, why := r.group, wait.Reason{Call: call}
+	if r.from == mail.Any {
+		why.Ranks = g.others()
+	} else {
+		why.Ranks = g.members[r.from : r.from+1]
+	}
+	err := g.rank.Until(why, func() bool {
+		g.rank.postman.Collect()
+		return r.over()
+	})
+	if err == nil && !r.receive.Done() {
+		return errGroupFreed()
+	}
+	return err
 }
 
 // Wait copies the message to buf, and returns its sender, tag and bytes. A message that does not
@@ -176,13 +204,7 @@ func (r Receiving) Ready() bool {
 func (r Receiving) Wait(call string, kind kernel.Kind, buf []byte) (from, tag, n int, err error) {
 	g := r.group
 	if !r.receive.Done() {
-		why := wait.Reason{Call: call}
-		if r.from == mail.Any {
-			why.Ranks = slices.Delete(slices.Clone(g.members), g.me, g.me+1)
-		} else {
-			why.Ranks = g.members[r.from : r.from+1]
-		}
-		if err := g.rank.guarded(func() error { return g.rank.awaitMessage(why, r.receive) }); err != nil {
+		if err := r.await(call); err != nil {
 			return 0, 0, 0, err
 		}
 	}
@@ -196,6 +218,8 @@ func (r Receiving) Wait(call string, kind kernel.Kind, buf []byte) (from, tag, n
 	default:
 		return from, m.Tag, copy(buf, m.Data), nil
 	}
-	g.rank.postman.Box.Return(m)
-	return from, m.Tag, len(m.Data), err
+	return from, m.Tag, len(m.Data), errors.Join(err, g.rank.guarded(func() error {
+		g.rank.postman.Box.Return(m) // which may ring the bell, in shared memory
+		return nil
+	}))
 }

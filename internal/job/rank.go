@@ -11,10 +11,12 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/guard"
 	"github.com/go-pgas/pgas/internal/host"
 	"github.com/go-pgas/pgas/internal/link"
 	"github.com/go-pgas/pgas/internal/mail"
+	"github.com/go-pgas/pgas/internal/profile"
 	"github.com/go-pgas/pgas/internal/pt2pt"
 	"github.com/go-pgas/pgas/internal/settings"
 	"github.com/go-pgas/pgas/internal/shm"
@@ -29,6 +31,7 @@ type Rank struct {
 	Waiter   wait.Waiter
 	Locker   shm.Locker
 	Endpoint *pt2pt.Endpoint
+	Profile  *profile.Recorder // nil unless the job is profiled
 
 	id      int
 	leaders []int // for each rank of the job, the first rank of its host
@@ -94,6 +97,7 @@ func crowded(ranks, cores int) bool {
 func (r *Rank) start(ctx context.Context, network link.Link) {
 	r.Endpoint = pt2pt.New(pt2pt.Config{Rank: engineView{r}, Size: len(r.leaders), Link: network, Locker: &r.Locker, Mailbox: r.postman.Box})
 	r.Waiter.Network = r.Endpoint
+	r.startProfile()
 	everyone := make([]int, len(r.leaders))
 	for i := range everyone {
 		everyone[i] = i
@@ -101,7 +105,7 @@ func (r *Rank) start(ctx context.Context, network link.Link) {
 	r.world = r.firstGroup(everyone, 0)
 	r.departure = r.firstGroup(everyone, 1)
 	r.departure.passive = true
-	r.failure.unwatchContext = context.AfterFunc(ctx, func() { r.Abort(context.Cause(ctx)) })
+	r.failure.unwatchContext = context.AfterFunc(ctx, func() { r.abortAs(fault.CodeOf(ctx.Err()), context.Cause(ctx)) })
 	r.Endpoint.Start()
 	r.service.Go(r.serve)
 }
@@ -135,7 +139,7 @@ func (r *Rank) SharesHost(rank int) bool { return r.leaders[rank] == r.leaders[r
 
 // Wake makes the waits of a rank look again at what this one has written to it.
 func (r *Rank) Wake(rank int) error {
-	if peer := r.Endpoint.Peer(rank); !r.SharesHost(rank) || !peer.Settled() {
+	if peer := r.Endpoint.Peer(rank); !r.SharesHost(rank) || peer.Pending() {
 		return peer.Stream().Ring()
 	}
 	return r.guarded(func() error {
