@@ -35,7 +35,12 @@ func (t Type) Size() int { return t.plan().Size() }
 func (t Type) Extent() (lower, extent int) { return t.plan().Extent() }
 
 // Bounds returns the half-open range of bytes that the type touches (MPI_Type_get_true_extent).
-func (t Type) Bounds() (low, high int) { return t.plan().Bounds() }
+func (t Type) Bounds() (low, high int) {
+	if t.Size() == 0 {
+		return 0, 0
+	}
+	return t.plan().Bounds()
+}
 
 // extents returns the bytes in n extents of t, or a number that every plan refuses.
 func (t *Type) extents(n int) int {
@@ -61,6 +66,9 @@ func Vector(count, length, stride int, of Type) Type {
 // ByteVector is [Vector] with the stride in bytes (MPI_Type_create_hvector).
 func ByteVector(count, length, stride int, of Type) Type {
 	block := Contiguous(length, of)
+	if _, extent := block.Extent(); extent == 0 && block.Size() == 0 {
+		stride = 0 // repeats of nothing span nothing
+	}
 	return Type(block.plan().Repeat(count, stride))
 }
 
@@ -112,7 +120,8 @@ type Field struct {
 }
 
 // Struct returns its fields, one after another (MPI_Type_create_struct). If their elements are of
-// several kinds, it can be put and got through a window of bytes, but not accumulated.
+// several kinds, it can be put and got through a window of bytes, but not accumulated. Its
+// extent spans those of all fields, resized or not.
 func Struct(fields ...Field) Type {
 	kind, seen := kernel.Uint8, false
 	for i := range fields {
