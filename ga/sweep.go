@@ -1,0 +1,251 @@
+package ga
+
+import (
+	"cmp"
+	"sync"
+
+	"github.com/go-pgas/pgas/internal/kernel"
+	"github.com/go-pgas/pgas/win"
+)
+
+// A sweep is the engine of the collective mathematics. Each rank visits its own blocks of one
+// array, the guide, with the matching elements of some operands. Where those are its own too, it
+// visits the whole block in place. Otherwise it cuts the block into tiles and fetches what they
+// lack in batches, one of which travels while the one before is worked on.
+type sweep[T Number] struct {
+	piece[T]
+	storage [][]T // the caller's own, for each operand
+	batches [2]batch[T]
+	filling int // which batch takes new tiles
+}
+
+// batch is tiles that wait for elements.
+type batch[T Number] struct {
+	tiles   []tile
+	buffer  []T // the operands' parts that were fetched, packed, in order
+	request win.Request
+}
+
+const (
+	batchBytes = 256 << 10 // so that both batches stay in the second-level cache
+	batchTiles = 256       // also the most transfers that a copy leaves unwaited
+	// A tile ends where a block of an operand does, unless that would leave fewer indices than this.
+	shortestCut = 32
+)
+
+// sweeps keeps idle sweeps, with their buffers, by element kind.
+var sweeps [kernel.Complex128 + 1]sync.Pool
+
+// sweepOver calls visit for pieces that together are the caller's part of the guide, whose storage
+// is own. The pieces and their order depend only on the layouts and the engines.
+func sweepOver[D, T Number](guide *Array[D], operands []operand[T], numbering numbering, visit func(own []D, p *piece[T]) error) error {
+	pool := &sweeps[kernel.KindOf[T]()]
+	s, ok := pool.Get().(*sweep[T])
+	if !ok {
+		s = new(sweep[T])
+	}
+	s.prepare(guide.shape, operands, numbering)
+	err := guide.memory.Window().Borrow(func(own []D) error {
+		return s.borrow(func() (err error) {
+			visit := func() error { return visit(own, &s.piece) }
+			for _, block := range guide.dist.mine {
+				if t, ok := ownTile(guide, block); ok {
+					if err = s.feed(&t, visit); err != nil {
+						break
+					}
+				}
+			}
+			return s.drain(err, visit)
+		})
+	})
+	clear(s.storage)
+	s.storage = s.storage[:0]
+	s.forget()
+	pool.Put(s)
+	return err
+}
+
+// ownTile returns the part of one of the caller's blocks that is in the array or patch.
+func ownTile[T Number](a *Array[T], block int) (t tile, ok bool) {
+	var w walk
+	if !a.aimAtBlock(&w, block) {
+		return t, false
+	}
+	w.begin(a.dist)
+	for axis, origin := range a.origin {
+		t.lo[axis] = w.lo[axis] - origin
+	}
+	t.shape, t.own = w.shape, place{w.offset, w.strides}
+	return t, true
+}
+
+// borrow runs work with the storage of all operands.
+func (s *sweep[T]) borrow(work func() error) error {
+	if len(s.storage) == len(s.operands) {
+		return work()
+	}
+	return s.operands[len(s.storage)].array.memory.Window().Borrow(func(storage []T) error {
+		s.storage = append(s.storage, storage)
+		return s.borrow(work)
+	})
+}
+
+// holds reports whether the caller has all of a walk's box, of n elements, in one block.
+func holds[T Number](a *Array[T], w *walk, n int) bool {
+	return w.rank == a.rt.Rank() && elementsIn(w.shape[:len(a.shape)]) == n
+}
+
+// point makes a tile the current piece. Operands that are not the caller's own are taken from the
+// start of fetched, whose rest it returns; it fails if they are not there.
+func (s *sweep[T]) point(t *tile, fetched []T) (rest []T, ok bool) {
+	var w walk
+	for i := range s.operands {
+		o := &s.operands[i]
+		switch n := o.begin(&w, t); {
+		case holds(o.array, &w, n):
+			s.views[i] = view[T]{s.storage[i], place{w.offset, o.inGuideOrder(&w.strides)}}
+		case n <= len(fetched):
+			strides := packedStrides(&w, len(o.array.shape))
+			s.views[i], fetched = view[T]{fetched[:n], place{0, o.inGuideOrder(&strides)}}, fetched[n:]
+		default:
+			return nil, false
+		}
+	}
+	s.tile = *t
+	return fetched, true
+}
+
+// feed visits a block, now or once its operands have come.
+func (s *sweep[T]) feed(block *tile, visit func() error) error {
+	if _, ok := s.point(block, nil); ok {
+		return visit()
+	}
+	dims, most, t := len(s.extent), s.tileShape(block), *block
+	for axis := 0; axis >= 0; {
+		for ; axis < dims; axis++ {
+			t.shape[axis] = s.cut(axis, t.lo[axis], min(most[axis], block.lo[axis]+block.shape[axis]-t.lo[axis]))
+		}
+		t.own.offset = block.own.offset
+		for i := range dims {
+			t.own.offset += (t.lo[i] - block.lo[i]) * block.own.strides[i]
+		}
+		if err := s.fetch(&t, visit); err != nil {
+			return err
+		}
+		for axis = dims - 1; axis >= 0; axis-- {
+			if t.lo[axis] += t.shape[axis]; t.lo[axis] < block.lo[axis]+block.shape[axis] {
+				break
+			}
+			t.lo[axis] = block.lo[axis]
+		}
+	}
+	return nil
+}
+
+func (s *sweep[T]) capacity() int { return max(batchBytes/kernel.SizeOf[T](), len(s.operands)) }
+
+// tileShape returns the largest tile of a block whose operands fit in a batch.
+func (s *sweep[T]) tileShape(block *tile) (most [MaxDims]int) {
+	room := s.capacity() / len(s.operands)
+	if s.operands[0].follows == swappedAxes() {
+		const shortestRow = 64 // of the result; the rows that travel are then as long as can be
+		most[0] = min(block.shape[0], room/shortestRow)
+		most[1] = room / most[0]
+		return most
+	}
+	for axis := len(s.extent) - 1; axis >= 0; axis-- {
+		most[axis] = min(block.shape[axis], room)
+		room /= most[axis]
+	}
+	return most
+}
+
+// cut shortens a tile that starts at lo so that it stays in one block of each operand, which may
+// then be at hand, or come in one message.
+func (s *sweep[T]) cut(guideAxis, lo, length int) int {
+	for _, o := range s.operands {
+		for axis, origin := range o.array.origin {
+			if int(o.follows[axis]) != guideAxis {
+				continue
+			}
+			along := &o.array.dist.axes[axis]
+			if left := along.spans[along.find(origin+lo)].hi - origin - lo; left >= shortestCut {
+				length = min(length, left)
+			}
+		}
+	}
+	return length
+}
+
+// fetch visits a tile that lacks nothing, and adds any other to a batch.
+func (s *sweep[T]) fetch(t *tile, visit func() error) error {
+	if _, ok := s.point(t, nil); ok {
+		return visit()
+	}
+	var w walk
+	lacking, remote := 0, false
+	for i := range s.operands {
+		o := &s.operands[i]
+		if n := o.begin(&w, t); !holds(o.array, &w, n) {
+			lacking, remote = lacking+n, remote || o.array.memory.Window().Remote(w.rank)
+		}
+	}
+	b := &s.batches[s.filling]
+	if len(b.tiles) == batchTiles || len(b.buffer)+lacking > s.capacity() {
+		s.filling ^= 1
+		b = &s.batches[s.filling]
+		if err := s.finish(b, visit); err != nil {
+			return err
+		}
+	}
+	if cap(b.buffer) < s.capacity() {
+		b.buffer = make([]T, 0, s.capacity())
+	}
+	for i := range s.operands {
+		o := &s.operands[i]
+		if n := o.begin(&w, t); !holds(o.array, &w, n) {
+			used, strides := len(b.buffer), packedStrides(&w, len(o.array.shape))
+			b.buffer = b.buffer[:used+n]
+			if err := startWalk(o.array, &b.request, win.Get, &w, b.buffer[used:], &strides); err != nil {
+				return err
+			}
+		}
+	}
+	if b.tiles = append(b.tiles, *t); len(b.tiles) == 1 && !remote {
+		return s.finish(b, visit) // it came through shared memory, and is still in the cache
+	}
+	return nil
+}
+
+// finish waits for a batch, visits its tiles, and leaves it empty.
+func (s *sweep[T]) finish(b *batch[T], visit func() error) error {
+	err, fetched := b.request.Wait(), b.buffer
+	for i := 0; i < len(b.tiles) && err == nil; i++ {
+		fetched, _ = s.point(&b.tiles[i], fetched)
+		err = visit()
+	}
+	b.tiles, b.buffer = b.tiles[:0], b.buffer[:0]
+	return err
+}
+
+// drain finishes both batches. After an error it only waits, so that nothing writes to them later.
+func (s *sweep[T]) drain(err error, visit func() error) error {
+	for _, i := range [...]int{s.filling ^ 1, s.filling} {
+		b := &s.batches[i]
+		if err != nil {
+			b.tiles = b.tiles[:0]
+		}
+		if len(b.buffer) > 0 {
+			err = cmp.Or(err, s.finish(b, visit))
+		}
+	}
+	return err
+}
+
+// evaluate is an operation that sets each element of dst from the matching ones of the operands.
+func evaluate[D, T Number](op *operation, dst *Array[D], operands []operand[T], visit func(own []D, p *piece[T]) error) error {
+	return op.run(func() error {
+		f := frameOf(dst)
+		return separate(op, &f, operands, func() error { return sweepOver(dst, operands, anyOrder, visit) })
+	})
+}
