@@ -80,10 +80,10 @@ func (d *distribution) spansOf(block int) (spans [MaxDims]span) {
 }
 
 // eachBlock calls visit with every block in order, and the number of its span on each axis.
-func (d *distribution) eachBlock(visit func(block int, at [MaxDims]int)) {
+func (d *distribution) eachBlock(visit func(block int, at *[MaxDims]int)) {
 	var at [MaxDims]int
 	for block := range d.homes {
-		visit(block, at)
+		visit(block, &at)
 		for axis := len(d.axes) - 1; axis >= 0; axis-- {
 			if at[axis]++; at[axis] < len(d.axes[axis].spans) {
 				break

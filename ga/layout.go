@@ -168,7 +168,7 @@ func (l *layout) cut(d *distribution) (partOf [MaxDims][]int) {
 
 func (l *layout) deal(d *distribution, partOf [MaxDims][]int) {
 	d.makeHomes()
-	d.eachBlock(func(block int, at [MaxDims]int) {
+	d.eachBlock(func(block int, at *[MaxDims]int) {
 		place := 0
 		for axis, part := range at[:len(d.axes)] {
 			if partOf[axis] != nil {
@@ -194,7 +194,7 @@ func (d *distribution) storeApart(c *comm.Comm) {
 		d.stack(axis, len(d.axes[axis].spans))
 	}
 	used := slices.Grow(make([]int, 0, 32), c.Size())[:c.Size()]
-	d.eachBlock(func(block int, at [MaxDims]int) {
+	d.eachBlock(func(block int, at *[MaxDims]int) {
 		h := &d.homes[block]
 		h.base = used[h.rank]
 		if used[h.rank] += d.storage(at); h.rank == c.Rank() {
@@ -208,7 +208,7 @@ func (d *distribution) storeMerged(grid []int, me int) {
 	for axis, period := range grid {
 		d.stack(axis, period)
 	}
-	d.eachBlock(func(block int, at [MaxDims]int) {
+	d.eachBlock(func(block int, at *[MaxDims]int) {
 		if d.homes[block].rank == me {
 			d.mine, d.local = append(d.mine, block), d.storage(at)
 		}
@@ -234,7 +234,7 @@ func (d *distribution) stack(axis, period int) {
 }
 
 // storage returns the size of the piece of memory in which a block lies.
-func (d *distribution) storage(at [MaxDims]int) int {
+func (d *distribution) storage(at *[MaxDims]int) int {
 	size := 1
 	for axis := range d.axes {
 		size *= d.axes[axis].spans[at[axis]].pitch
@@ -257,7 +257,7 @@ func (d *distribution) clip(origin, shape []int, c *comm.Comm) *distribution {
 		part.axes = append(part.axes, newAxis(spans))
 	}
 	part.makeHomes()
-	part.eachBlock(func(block int, at [MaxDims]int) {
+	part.eachBlock(func(block int, at *[MaxDims]int) {
 		source := 0
 		for axis := range d.axes {
 			source = source*len(d.axes[axis].spans) + first[axis] + at[axis]

@@ -66,10 +66,10 @@ func (a *Array[T]) start(h *armci.Handle, op win.Op, scale T, box *Box, data []T
 	n, ok := a.aim(&w, box, &packed)
 	dims := len(a.shape)
 	switch {
-	case !ok:
+	case !ok || a.usable() != nil: // checked here so that the error that h keeps names the array
 		return a.misfit(box)
 	case n == 0:
-		return a.usable()
+		return nil
 	case strides == nil && len(data) < n:
 		return shortBuffer(box, n, len(data))
 	case strides == nil:
