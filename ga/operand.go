@@ -48,11 +48,15 @@ func matchAxes(guide, shape []int) (follows axisMap, ok bool) {
 func matching[T Number](op *operation, guide *frame, a *Array[T]) operand[T] {
 	f := frameOf(a)
 	op.include(guide, &f)
-	follows, ok := matchAxes(guide.shape, f.shape)
+	return operand[T]{a, op.match(guide, &f)}
+}
+
+func (op *operation) match(guide, other *frame) axisMap {
+	follows, ok := matchAxes(guide.shape, other.shape)
 	if !ok {
-		op.fail(fault.Argument.Errorf("%s does not match %s", f.String(), guide.String()))
+		op.fail(fault.Argument.Errorf("%s does not match %s", other.String(), guide.String()))
 	}
-	return operand[T]{a, follows}
+	return follows
 }
 
 // collides reports whether writing an element of dst could change another's operand.

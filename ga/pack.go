@@ -1,0 +1,104 @@
+package ga
+
+import (
+	"github.com/go-pgas/pgas/internal/fault"
+	"github.com/go-pgas/pgas/win"
+)
+
+// Pack copies the elements of src at which mask is not zero to the start of dst, both in row-major
+// order, and returns how many they are (GA_Pack). The rest of dst stays. Dst must not overlap the
+// others. It is collective.
+func Pack[T Number](dst, src *Array[T], mask *Array[int32]) (int, error) {
+	return packing("ga.Pack", dst, src, mask, true)
+}
+
+// Unpack is the reverse of [Pack]: it copies the first elements of src to those of dst at which mask
+// is not zero (GA_Unpack).
+func Unpack[T Number](dst, src *Array[T], mask *Array[int32]) (int, error) {
+	return packing("ga.Unpack", dst, src, mask, false)
+}
+
+func packing[T Number](name string, dst, src *Array[T], mask *Array[int32], pack bool) (int, error) {
+	to, from, marks := frameOf(dst), frameOf(src), frameOf(mask)
+	op := newOperation(name, &to)
+	op.include(&to, &from)
+	op.include(&to, &marks)
+	requireApart(&op, &to, src, false)
+	requireApart(&op, &to, mask, false)
+	spread, packed := to, from
+	if pack {
+		spread, packed = from, to
+	}
+	op.match(&spread, &marks)
+	if err := op.open(); err != nil {
+		return 0, err
+	}
+	s := newShare(dst, spread.len())
+	var mine tally[T]
+	err := s.each(nil, mask, func(_ int, _ []T, mask []int32) error {
+		mine.count += countMarks(mask)
+		return nil
+	})
+	all, err := allgather(&op, mine, err)
+	if err != nil {
+		return 0, err
+	}
+	marked := func(ranks []int) (n int) {
+		for _, rank := range ranks {
+			n += all[rank].count
+		}
+		return n
+	}
+	total := marked(s.team)
+	switch {
+	case total > packed.len():
+		err = fault.Range.Errorf("the mask marks %d elements, more than %s has", total, packed.String())
+	case pack:
+		err = s.pack(dst, src, mask, marked(s.earlier()))
+	default:
+		err = s.unpack(dst, src, mask, marked(s.earlier()))
+	}
+	if err := op.meet(err); err != nil {
+		return 0, err
+	}
+	return total, nil
+}
+
+func countMarks(mask []int32) (n int) {
+	for _, mark := range mask {
+		if mark != 0 {
+			n++
+		}
+	}
+	return n
+}
+
+func (s *share[T]) pack(dst, src *Array[T], mask *Array[int32], next int) error {
+	return s.each(src, mask, func(_ int, values []T, mask []int32) error {
+		n := 0
+		for i, mark := range mask {
+			if values[n] = values[i]; mark != 0 {
+				n++
+			}
+		}
+		next += n
+		return s.move(dst, win.Put, next-n, values[:n])
+	})
+}
+
+func (s *share[T]) unpack(dst, src *Array[T], mask *Array[int32], next int) error {
+	room := make([]T, s.stride)
+	return s.each(dst, mask, func(first int, values []T, mask []int32) error {
+		packed := room[:countMarks(mask)]
+		if err := s.move(src, win.Get, next, packed); err != nil {
+			return err
+		}
+		next += len(packed)
+		for i, mark := range mask {
+			if mark != 0 {
+				values[i], packed = packed[0], packed[1:]
+			}
+		}
+		return s.move(dst, win.Put, first, values)
+	})
+}

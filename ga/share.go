@@ -1,0 +1,71 @@
+package ga
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/go-pgas/pgas/internal/fault"
+	"github.com/go-pgas/pgas/internal/kernel"
+	"github.com/go-pgas/pgas/win"
+)
+
+// share is one rank's stretch of some arrays in row-major order. It serves the operations in which
+// order matters, whatever the layouts. Those of a default vector are its own elements.
+type share[T Number] struct {
+	team    []int // the ranks that together write one copy of the destination
+	seat    int   // the caller's place among them
+	lo, hi  int
+	stride  int // elements at a time
+	request win.Request
+}
+
+func newShare[T Number](dst *Array[T], n int) *share[T] {
+	s, me := new(share[T]), dst.rt.Rank()
+	hostOf, _ := dst.rt.Comm().Hosts()
+	for rank, host := range hostOf {
+		if !dst.dist.mirrored || host == hostOf[me] {
+			s.team = append(s.team, rank)
+		}
+	}
+	s.seat = slices.Index(s.team, me)
+	start := func(seat int) int { return n/len(s.team)*seat + max(seat-len(s.team)+n%len(s.team), 0) }
+	s.lo, s.hi = start(s.seat), start(s.seat+1)
+	s.stride = min(s.hi-s.lo, batchBytes/kernel.SizeOf[T]())
+	return s
+}
+
+func (s *share[T]) earlier() []int { return s.team[:s.seat] }
+
+// each reads the share of an array and of a mask, a part at a time. Either may be nil, for zeros.
+func (s *share[T]) each(a *Array[T], mask *Array[int32], use func(first int, values []T, mask []int32) error) error {
+	values, marks := make([]T, s.stride), make([]int32, s.stride)
+	for first := s.lo; first < s.hi; first += s.stride {
+		n := min(s.stride, s.hi-first)
+		var err error
+		if a != nil {
+			err = startRange(a, &s.request, win.Get, first, values[:n])
+		}
+		if marks[0] = 0; mask != nil {
+			err = cmp.Or(err, startRange(mask, &s.request, win.Get, first, marks[:n]))
+		}
+		if err := cmp.Or(err, s.request.Wait()); err != nil {
+			return err
+		}
+		if err := use(first, values[:n], marks[:n]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *share[T]) move(a *Array[T], op win.Op, first int, data []T) error {
+	return cmp.Or(startRange(a, &s.request, op, first, data), s.request.Wait())
+}
+
+// requireApart refuses an array that overlaps dst, unless it is dst and that is allowed.
+func requireApart[T Number](op *operation, dst *frame, a *Array[T], maySame bool) {
+	f := frameOf(a)
+	if op.err == nil && f.overlaps(dst) && !(maySame && slices.Equal(f.origin, dst.origin) && slices.Equal(f.shape, dst.shape)) {
+		op.fail(fault.Argument.Errorf("%s overlaps the destination, %s", f.label, dst.label))
+	}
+}
