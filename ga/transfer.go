@@ -37,13 +37,18 @@ func (a *Array[T]) AccBlock(box Box, scale T, block strided.Block[T]) error {
 }
 
 func (a *Array[T]) transferBlock(call string, op win.Op, scale T, box *Box, block *strided.Block[T]) error {
-	if err := block.Check(); err != nil {
+	if err := checkBlock(box, block); err != nil {
 		return a.failed(call, err)
 	}
-	if len(box.Lo) == len(box.Hi) && !box.hasShape(block.Shape) {
-		return a.failed(call, fault.Argument.Errorf("a block of shape %s for box %s", fault.Ints(block.Shape), box.String()))
-	}
 	return a.transfer(call, op, scale, box, block.Data, block.Strides)
+}
+
+// checkBlock returns an error unless a block is sound and has a box's shape.
+func checkBlock[T Number](box *Box, block *strided.Block[T]) error {
+	if len(box.Lo) == len(box.Hi) && !box.hasShape(block.Shape) {
+		return fault.Argument.Errorf("a block of shape %s for box %s", fault.Ints(block.Shape), box.String())
+	}
+	return block.Check()
 }
 
 func (b *Box) hasShape(shape []int) bool {

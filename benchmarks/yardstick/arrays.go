@@ -43,7 +43,8 @@ func (b *bench) arrayCases() ([]timing.Case, error) {
 		timing.Case{Name: "GA/Sync", Together: true, Loop: repeat(b.rt.Barrier)},
 		timing.Case{Name: "GA/CreateDestroy/1000", Together: true, Loop: repeat(b.createDestroy)},
 	)
-	return append(cases, g.taskLoop()), scope.Err()
+	halo := ga.Temp[float64](scope, shape, byRows, ga.Ghosts(1, 1), ga.Periodic(true, true))
+	return append(cases, g.dot(), g.add(), g.transpose(), g.updateGhosts(halo), g.matMul(), g.taskLoop()), scope.Err()
 }
 
 func (g arrayBench) patch(v verb, n int) timing.Case {
@@ -120,58 +121,4 @@ func (b *bench) createDestroy() (err error) {
 		err = arrays[i].Destroy()
 	}
 	return err
-}
-
-// holds checks that element i of the array is want(i).
-func holds(a *ga.Array[float64], want func(i int) float64) error {
-	got, wanted := make([]float64, edge*edge), make([]float64, edge*edge)
-	for i := range wanted {
-		wanted[i] = want(i)
-	}
-	return errors.Join(a.Get(a.Bounds(), got), same("array", got, wanted))
-}
-
-// number fills a and b with the two patterns of values, and c with zeros.
-func (g arrayBench) number() error {
-	first, second := movement{}.expected(0)
-	if err := g.c.Fill(0); err != nil || g.rt.Rank() != 0 {
-		return err
-	}
-	return errors.Join(g.a.Put(g.a.Bounds(), first), g.b.Put(g.b.Bounds(), second))
-}
-
-// taskLoop is the skeleton of a Fock build: ranks draw tiles from a shared counter, get from one
-// array, square each element, and accumulate into the transposed tile of another.
-func (g arrayBench) taskLoop() timing.Case {
-	const tiles = edge / tile
-	buf := g.local[:tile*tile]
-	return timing.Case{
-		Name: "GA/TaskLoop/1024", Together: true, Prepare: g.number,
-		Loop: repeat(func() error {
-			for err := g.counter.Fill(0); ; {
-				var task int64
-				if err == nil {
-					task, err = g.counter.ReadInc([]int{0, 0}, 1)
-				}
-				if err != nil || task >= tiles*tiles {
-					return errors.Join(err, g.rt.Barrier())
-				}
-				i, j := int(task)/tiles*tile, int(task)%tiles*tile
-				if err = g.a.Get(ga.Box{Lo: []int{i, j}, Hi: []int{i + tile, j + tile}}, buf); err != nil {
-					continue
-				}
-				for k, x := range buf {
-					buf[k] = x * x
-				}
-				err = g.c.Acc(ga.Box{Lo: []int{j, i}, Hi: []int{j + tile, i + tile}}, scale, buf)
-			}
-		}),
-		Verify: func(times int) error {
-			return holds(g.c, func(at int) float64 {
-				i, j := at/edge, at%edge
-				x := localValue((j/tile*tile+i%tile)*edge + i/tile*tile + j%tile)
-				return float64(times) * scale * x * x
-			})
-		},
-	}
 }

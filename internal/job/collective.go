@@ -151,13 +151,14 @@ func stampIf(agreed bool, stamp uint64) uint64 {
 // puts that in result on every member.
 func (g *Group) combineHosts(why wait.Reason, stamp uint64, held, result []byte, merge func(low, high []byte) []byte) (bool, error) {
 	if g.local == 0 {
-		merged, err := g.double(why, stamp, append([]byte(nil), held...), merge)
+		merged, err := g.double(why, stamp, append(mail.Buffer(len(held)+stampBytes), held...), merge)
 		if err != nil {
 			return false, err
 		}
 		if stamp = stampIf(merged.stamp == stamp && len(merged.data) == len(result), stamp); stamp != shm.Trouble {
 			copy(result, merged.data)
 		}
+		mail.Recycle(merged.data)
 	}
 	if g.board == nil {
 		return stamp != shm.Trouble, nil
@@ -185,9 +186,11 @@ func (g *Group) double(why wait.Reason, stamp uint64, held []byte, merge func(lo
 		case err != nil || theirs.stamp != mine.stamp || mine.stamp == shm.Trouble:
 			mine = parcel{}
 		case host < g.host:
-			mine.data = merge(theirs.data, mine.data)
+			mine, theirs = theirs, mine
+			fallthrough
 		default:
 			mine.data = merge(mine.data, theirs.data)
+			mail.Recycle(theirs.data)
 		}
 		return err
 	}
@@ -220,6 +223,8 @@ func (g *Group) double(why wait.Reason, stamp uint64, held []byte, merge func(lo
 }
 
 // The stamp follows the data, which so stays aligned.
+const stampBytes = 8
+
 func (g *Group) sendParcel(host int, p parcel) error {
 	envelope := mail.Envelope{Context: g.context + 1, Tag: g.tag, Kind: kernel.Uint8}
 	return g.rank.send(g.heads[host], envelope, binary.LittleEndian.AppendUint64(p.data, p.stamp))
@@ -228,9 +233,9 @@ func (g *Group) sendParcel(host int, p parcel) error {
 func (g *Group) receiveParcel(why wait.Reason, host int) (parcel, error) {
 	why.Ranks = g.heads[host : host+1]
 	r := g.rank.postman.Box.Post(mail.Envelope{Context: g.context + 1, From: g.heads[host], Tag: g.tag})
-	if err := g.rank.awaitMessage(why, r); err != nil || len(r.Data) < 8 {
+	if err := g.rank.awaitMessage(why, r); err != nil || len(r.Data) < stampBytes {
 		return parcel{}, err
 	}
-	end := len(r.Data) - 8
+	end := len(r.Data) - stampBytes
 	return parcel{binary.LittleEndian.Uint64(r.Data[end:]), r.Data[:end]}, nil
 }

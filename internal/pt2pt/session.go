@@ -247,7 +247,7 @@ func (s *session) notice(payload []byte) {
 		s.reply(nil)
 	case verbMessage:
 		// The rest of the room is made as bytes really arrive.
-		s.phase, s.message = collecting, make([]byte, 0, min(h.length, chunkBytes))
+		s.phase, s.message = collecting, mail.Buffer(min(h.length, chunkBytes))
 	case verbRing:
 		e.locker.Waiter.Bell.Ring()
 	case verbWatch:
@@ -300,9 +300,11 @@ func (s *session) collect() error {
 	for have := len(s.message); have < h.length; have = len(s.message) {
 		if have == cap(s.message) {
 			const growth = 8
-			s.message = append(make([]byte, 0, min(h.length, growth*have)), s.message...)
+			full := s.message
+			s.message = append(mail.Buffer(min(h.length, growth*have)), full...)
+			mail.Recycle(full)
 		}
-		room := plan.Contiguous(kernel.Uint8, cap(s.message)-have)
+		room := plan.Contiguous(kernel.Uint8, min(cap(s.message), h.length)-have)
 		at := room.Walk(have)
 		n, err := s.in.receive(&at, s.message[:cap(s.message)], at.Left())
 		if s.message = s.message[:have+n]; at.Left() > 0 || err != nil {

@@ -116,7 +116,7 @@ func (p *Postman) Collect() {
 		head := *view[fragment](in.ring[at%inboxBytes:])
 		data, resumed := p.partial[head.from]
 		if !resumed {
-			data = make([]byte, 0, head.total)
+			data = mail.Buffer(int(head.total))
 		}
 		part := data[len(data):][:head.length]
 		n := copy(part, in.ring[at%inboxBytes+fragmentHeader:])

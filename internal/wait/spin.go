@@ -8,6 +8,9 @@ import (
 const (
 	// spinTime is several times the cost of sleeping and being woken.
 	spinTime = 300 * time.Microsecond
+	// After selfishTime a spin offers its core now and then: the awaited rank may be held up by one
+	// of its own threads that has none, such as the garbage collector's.
+	selfishTime = 50 * time.Microsecond
 	// turnsPerLook spaces out readings of the clock.
 	turnsPerLook = 64
 	// crowdedYields is how often a rank on a crowded host offers its core to the others before it
@@ -55,8 +58,10 @@ func (s *Spin) worthwhile() bool {
 	}
 	if s.idleSince.IsZero() {
 		s.idleSince = time.Now()
-	} else if time.Since(s.idleSince) > spinTime {
+	} else if idle := time.Since(s.idleSince); idle > spinTime {
 		return false
+	} else if idle > selfishTime {
+		yieldCore()
 	}
 	return s.exclusive && s.waiter.Err() == nil
 }
