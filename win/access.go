@@ -47,14 +47,18 @@ func (t *target) settle() error {
 	return t.peer.Fence()
 }
 
+// maxOffset keeps an offset in bytes within the limit of a plan.
+const maxOffset = plan.Limit / 16
+
 // access is an operation on one target, less its local side.
 type access struct {
 	update kernel.Update // its kind is the window's until check has run
 	rank   int
 	offset int // in elements
 
-	target *target // these two are set by check
-	base   int     // the offset in bytes
+	target *target // these three are set by check
+	base   int     // the offset in the target's memory, in bytes
+	start  int     // where that memory starts in the window, if it is an attached region
 }
 
 // check validates an access between the layout there and n local bytes with the layout here.
@@ -66,8 +70,8 @@ func (w *window) check(a *access, there, here *plan.Plan, n int) (err error) {
 	if err := here.Suits(kind, n); err != nil {
 		return err
 	}
-	if uint(a.offset) > plan.Limit/16 {
-		return fault.Range.Errorf("offset %d of rank %d with %d", a.offset, a.rank, a.target.size/kind.Size())
+	if uint(a.offset) > maxOffset {
+		return fault.Range.Errorf("offset %d of rank %d with %d", a.offset, a.rank, w.bytesOn(a.rank)/kind.Size())
 	}
 	if a.base = a.offset * kind.Size(); !there.Describes(kind) || !there.Fits(a.base, a.target.size) {
 		return there.Misfit("rank "+strconv.Itoa(a.rank), kind, a.base, a.target.size)
@@ -76,7 +80,12 @@ func (w *window) check(a *access, there, here *plan.Plan, n int) (err error) {
 		return fault.Argument.Errorf("the origin has %d bytes and the target %d", here.Size(), there.Size())
 	}
 	if kind == kernel.Uint8 && there.Size() > 0 {
-		if err := adoptKind(&a.update, there.Kind(), here.Kind()); err != nil {
+		if err := adoptKind(&a.update, there, here); err != nil {
+			return err
+		}
+	}
+	if w.dynamic != nil && there.Size() > 0 {
+		if err := w.locate(a, there); err != nil {
 			return err
 		}
 	}
@@ -84,19 +93,35 @@ func (w *window) check(a *access, there, here *plan.Plan, n int) (err error) {
 }
 
 // adoptKind lets datatypes say what the bytes of a window hold.
-func adoptKind(u *kernel.Update, there, here kernel.Kind) error {
+func adoptKind(u *kernel.Update, there, here *plan.Plan) error {
+	typed, plain := there, here
 	switch {
-	case there == kernel.Uint8:
-		u.Kind = here
-	case here == kernel.Uint8 || here == there:
-		u.Kind = there
-	default:
-		return fault.Type.Errorf("the origin is of %v and the target of %v", here, there)
+	case there.Kind() == here.Kind():
+		plain = nil
+	case there.Kind() == kernel.Uint8:
+		typed, plain = here, there
+	case here.Kind() != kernel.Uint8:
+		return fault.Type.Errorf("the origin is of %v and the target of %v", here.Kind(), there.Kind())
 	}
+	if plain != nil && runCount(plain) > 1 { // whose runs might split an element
+		if u.Op == shm.Put || u.Op == shm.Get {
+			return nil
+		}
+		return fault.Type.Errorf("a datatype of scattered bytes cannot hold the %v of the other side", typed.Kind())
+	}
+	u.Kind = typed.Kind()
 	if u.Op == kernel.ScaledSum && u.Kind != kernel.Uint8 {
 		return fault.Type.Errorf("a byte cannot scale %v", u.Kind)
 	}
 	return nil
+}
+
+// runCount returns how many runs a layout has, which is not empty.
+func runCount(p *plan.Plan) int {
+	if _, run, _, regular := p.Nest(); regular {
+		return p.Size() / run
+	}
+	return p.Listed()
 }
 
 // checkOp applies the window's options to an operation, and refuses one that its elements lack.
@@ -116,13 +141,16 @@ func (w *window) checkOp(u *kernel.Update) error {
 }
 
 func (a *access) wire() pt2pt.Access {
-	return pt2pt.Access{Key: a.target.key, Base: a.base, Update: a.update}
+	return pt2pt.Access{Key: a.target.key, Base: a.start + a.base, Update: a.update}
 }
 
 // transfer checks and performs an access.
 func (w *window) transfer(a *access, there *plan.Plan, local []byte, here *plan.Plan) error {
 	if err := w.check(a, there, here, len(local)); err != nil {
 		return err
+	}
+	if w.profiled() {
+		defer w.beginAccess(blocking, a, there.Size()).End()
 	}
 	return w.perform(a, there, local, here)
 }
@@ -132,10 +160,28 @@ func (w *window) start(r *Request, a *access, there *plan.Plan, local []byte, he
 	if err := w.check(a, there, here, len(local)); err != nil {
 		return err
 	}
-	if t := a.target; t.remote && there.Size() > 0 {
-		return t.peer.Stream().Start(r.set(), a.wire(), there, local, here, nil)
+	if w.profiled() {
+		defer w.beginAccess(started, a, there.Size()).End()
 	}
-	return w.perform(a, there, local, here)
+	return w.launch(r.set(), a, there, local, here, nil)
+}
+
+// launch begins an access that has been checked. It calls then, unless that is nil, when the access
+// has finished with local.
+func (w *window) launch(r *pt2pt.Request, a *access, there *plan.Plan, local []byte, here *plan.Plan, then func()) error {
+	if w.streams(a.target, there) {
+		return a.target.peer.Stream().Start(r, a.wire(), there, local, here, then)
+	}
+	err := w.perform(a, there, local, here)
+	if err == nil && then != nil {
+		then()
+	}
+	return err
+}
+
+// streams reports whether an access with a layout goes by pt2pt.
+func (w *window) streams(t *target, there *plan.Plan) bool {
+	return t.remote && there.Size() > 0 && (t.process == nil || !w.crosses(t, there))
 }
 
 // perform does an access that has been checked.
@@ -144,14 +190,20 @@ func (w *window) perform(a *access, there *plan.Plan, local []byte, here *plan.P
 	switch {
 	case there.Size() == 0:
 		return nil
+	case w.streams(t, there):
+		return w.send(a, there, local, here)
 	case t.remote:
-		if err := t.peer.Stream().Transfer(a.wire(), there, local, here); err != nil || !w.synchronous {
-			return err
-		}
-		return t.settle()
+		return w.crossTransfer(a, there, local, here)
 	}
 	if err := t.settle(); err != nil {
 		return err
 	}
 	return t.Transfer(w.locker, a.update, a.base, there, local, here)
+}
+
+func (w *window) send(a *access, there *plan.Plan, local []byte, here *plan.Plan) error {
+	if err := a.target.peer.Stream().Transfer(a.wire(), there, local, here); err != nil || !w.synchronous {
+		return err
+	}
+	return a.target.settle()
 }

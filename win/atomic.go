@@ -10,54 +10,87 @@ import (
 // FetchAndOp combines value into one element of a rank, and returns what was there
 // (MPI_Fetch_and_op).
 func (w *Window[T]) FetchAndOp(op Op, value T, rank, offset int) (old T, err error) {
+	if op == Sum && !kernel.IsComplex[T]() {
+		bits, err := w.addOne(kernel.KindOf[T](), kernel.ScalarOf(value).First, rank, offset, true)
+		return kernel.ValueOf[T](kernel.Scalar{First: bits}), err
+	}
+	err = w.fetchAndOp(update[T](op, 1), kernel.BytesOf(&value), kernel.BytesOf(&old), rank, offset)
+	return old, err
+}
+
+func (w *window) fetchAndOp(u kernel.Update, operand, old []byte, rank, offset int) error {
 	pin := w.home.Guard.EnterAs(guard.Caller())
-	if t := w.ready(rank); t != nil && (op == Sum || op == Replace || op == NoOp) {
-		if there := kernel.Cast[T](t.Bytes); uint(offset) < uint(len(there)) {
-			if lock := t.LockAt(offset * kernel.SizeOf[T]()); lock.Try(w.locker) {
-				switch old = there[offset]; op {
-				case Sum:
-					there[offset] = old + value
-				case Replace:
-					there[offset] = value
+	if t := w.ready(rank); t != nil && (u.Op == kernel.Replace || u.Op == kernel.NoOp) {
+		if base, ok := t.holds(u.Kind, offset, len(old)); ok {
+			if lock := t.LockAt(base); lock.Try(w.locker) {
+				element := t.Bytes[base:][:len(old)]
+				if moveElement(old, element); u.Op == kernel.Replace {
+					moveElement(element, operand)
 				}
 				lock.ReleaseFenced()
 				w.home.Guard.Leave(pin)
-				return old, nil
+				return nil
 			}
 		}
 	}
-	return w.fetchInFull(pin, op, value, rank, offset)
+	return w.fetchOne(pin, u, operand, old, rank, offset)
 }
 
-func (w *Window[T]) fetchInFull(pin guard.Pin, op Op, value T, rank, offset int) (old T, err error) {
-	defer w.home.Guard.LeaveFenced(pin)
-	a, one := access{update: update[T](op, 1), rank: rank, offset: offset}, plan.Contiguous(kernel.KindOf[T](), kernel.SizeOf[T]())
-	if err = w.checkFetch(&a, &one, &one, one.Size()); err == nil {
-		err = w.fetch(&a, &one, kernel.BytesOf(&value), kernel.BytesOf(&old))
+// moveElement spares the commonest size a call.
+func moveElement(dst, src []byte) {
+	if len(src) == wordBytes {
+		*(*[wordBytes]byte)(dst) = [wordBytes]byte(src)
+	} else {
+		copy(dst, src)
 	}
-	return old, w.failed("FetchAndOp", err)
 }
 
 // CompareAndSwap stores replacement in one element of a rank if that has the same bits as
 // expected, and returns what was there (MPI_Compare_and_swap).
 func (w *Window[T]) CompareAndSwap(expected, replacement T, rank, offset int) (old T, err error) {
+	err = w.compareAndSwap(kernel.KindOf[T](), kernel.BytesOf(&expected), kernel.BytesOf(&replacement), kernel.BytesOf(&old), rank, offset)
+	return old, err
+}
+
+func (w *window) compareAndSwap(kind kernel.Kind, expected, replacement, old []byte, rank, offset int) error {
 	pin := w.home.Guard.EnterAs(guard.Caller())
-	if t := w.ready(rank); t != nil && uint(offset) < uint(len(t.Bytes)/kernel.SizeOf[T]()) {
-		err = t.CompareAndSwap(w.locker, offset*kernel.SizeOf[T](), kernel.BytesOf(&expected), kernel.BytesOf(&replacement), kernel.BytesOf(&old))
-	} else {
-		a := access{update: update[T](Replace, 1), rank: rank, offset: offset}
-		err = w.swap(&a, kernel.BytesOf(&expected), kernel.BytesOf(&replacement), kernel.BytesOf(&old))
+	if t := w.ready(rank); t != nil {
+		if base, ok := t.holds(kind, offset, len(old)); ok {
+			if lock := t.LockAt(base); lock.Try(w.locker) {
+				element := t.Bytes[base:][:len(old)]
+				if moveElement(old, element); sameElement(old, expected) {
+					moveElement(element, replacement)
+				}
+				lock.ReleaseFenced()
+				w.home.Guard.Leave(pin)
+				return nil
+			}
+		}
 	}
-	if w.home.Guard.Leave(pin); err != nil {
-		return old, w.failed("CompareAndSwap", err)
+	err := w.swap(&access{update: kernel.Update{Op: kernel.Replace, Kind: kind}, rank: rank, offset: offset}, expected, replacement, old)
+	w.home.Guard.Leave(pin)
+	return w.failed("CompareAndSwap", err)
+}
+
+func sameElement(a, b []byte) bool {
+	if len(a) == wordBytes {
+		return [wordBytes]byte(a) == [wordBytes]byte(b)
 	}
-	return old, nil
+	return string(a) == string(b)
 }
 
 func (w *window) swap(a *access, expected, replacement, old []byte) error {
 	one := plan.Contiguous(a.update.Kind, len(old))
 	if err := w.check(a, &one, &one, len(old)); err != nil {
 		return err
+	}
+	if w.profiled() {
+		defer w.beginAtomic("CompareAndSwap", a, len(old)).End()
+	}
+	if a.target.process != nil && w.crosses(a.target, &one) {
+		if done, err := w.cross(a, &one, replacement, old, expected); done > 0 || err != nil {
+			return err
+		}
 	}
 	if a.target.remote {
 		return a.target.peer.Stream().CompareAndSwap(a.wire(), expected, replacement, old)
@@ -84,6 +117,33 @@ func (w *Window[T]) GetAccumulate(op Op, origin, result Origin[T], to Target) er
 		}
 	}
 	return w.failed("GetAccumulate", err)
+}
+
+// StartGetAccumulate begins a [Window.GetAccumulate] in the manner of [Window.Start]
+// (MPI_Rget_accumulate).
+func (w *Window[T]) StartGetAccumulate(r *Request, op Op, origin, result Origin[T], to Target) error {
+	pin := w.home.Guard.Enter()
+	a, whole := access{update: update(op, origin.Scale), rank: to.Rank, offset: to.Offset}, result.implied()
+	there, out := layoutOr(to.Type, &whole), layoutOr(result.Type, &whole).Clone()
+	space := getScratch()
+	operand, old, err := w.stageFetch(space, &a, there, &origin, &out, len(result.Data))
+	deliver := func() {
+		walk := out.Walk(0)
+		walk.Unpack(kernel.Bytes(result.Data), old)
+		space.release()
+	}
+	if err == nil && w.streams(a.target, there) {
+		if w.profiled() {
+			defer w.beginAtomic("FetchAndOp (start)", &a, there.Size()).End()
+		}
+		a.target.peer.Stream().StartFetch(r.set(), a.wire(), there, operand, old, deliver)
+	} else if err == nil {
+		if err = w.fetch(&a, there, operand, old); err == nil {
+			deliver()
+		}
+	}
+	w.home.Guard.LeaveFenced(pin)
+	return r.Keep(w.failed("StartGetAccumulate", err))
 }
 
 // stageFetch checks a fetching accumulate with n elements of result, packs its operand and makes
@@ -119,14 +179,21 @@ func (w *window) checkFetch(a *access, there, here *plan.Plan, n int) error {
 
 // fetch does a checked access with a packed operand, and receives the old values packed.
 func (w *window) fetch(a *access, there *plan.Plan, operand, old []byte) error {
+	if w.profiled() {
+		defer w.beginAtomic("FetchAndOp", a, there.Size()).End()
+	}
 	t, idle := a.target, a.update.Op == kernel.NoOp
 	switch {
 	case there.Size() == 0:
 		return nil
-	case t.remote && idle:
-		return t.peer.Stream().Fetch(a.wire(), there, nil, old)
-	case t.remote:
+	case idle:
+		operand = nil
+	}
+	switch {
+	case w.streams(t, there):
 		return t.peer.Stream().Fetch(a.wire(), there, operand, old)
+	case t.remote:
+		return w.crossPacked(a, there, operand, old)
 	case idle:
 		operand = old
 	}

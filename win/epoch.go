@@ -1,83 +1,144 @@
 package win
 
 import (
+	"cmp"
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/internal/fault"
-	"github.com/go-pgas/pgas/internal/job"
 )
 
-// epoch is the caller's state of synchronisation on a window.
-type epoch struct {
-	epochMu   sync.Mutex
-	lockedAll bool
+// epochs is the caller's state of synchronisation on a window.
+type epochs struct {
+	mu     sync.Mutex    // held by the calls that change kind, and guards accessing
+	kind   atomic.Uint32 // of the access epoch, unless that is made of locks on single ranks
+	detail string        // tells this window's fences from another's
+
+	locks     lockTable
+	held      []atomic.Uint32 // by rank: the mode of the lock that the caller holds or waits for
+	lockedAny atomic.Bool     // ever
+
+	posts, completes signals
+	accessing        []int
+
+	exposureMu sync.Mutex // guards exposedTo
+	exposed    atomic.Bool
+	exposedTo  []int // those that have yet to complete
 }
 
-// LockAll begins an epoch in which the caller may access all ranks (MPI_Win_lock_all).
-func (w *window) LockAll() error { return w.failed("LockAll", w.setLockedAll(true)) }
+// The kinds of access epoch.
+const (
+	noEpoch = iota
+	fenceEpoch
+	lockAllEpoch
+	beginEpoch
+)
 
-// UnlockAll completes the caller's operations and ends that epoch (MPI_Win_unlock_all).
-func (w *window) UnlockAll() error {
-	err := w.setLockedAll(false)
-	if err == nil {
-		err = CompleteAll(w.Comm())
-	}
-	return w.failed("UnlockAll", err)
+func errOpen(kind uint32) error {
+	return fault.Epoch.Errorf("the epoch of %s has not ended", [...]string{lockAllEpoch: "LockAll", beginEpoch: "Begin"}[kind])
 }
 
-func (w *window) setLockedAll(locked bool) error {
-	w.epochMu.Lock()
-	defer w.epochMu.Unlock()
+// synchronisable returns an error unless the window's epochs may be begun and ended.
+func (w *window) synchronisable() error {
 	switch {
 	case w.home.Guard.Closed():
 		return fault.Freed
-	case w.alwaysOpen:
+	case w.epochs == nil:
 		return fault.Epoch.Errorf("the window is always open")
-	case w.lockedAll && locked:
-		return fault.Epoch.Errorf("all ranks are locked already")
-	case !w.lockedAll && !locked:
-		return fault.Epoch.Errorf("there has been no LockAll")
 	}
-	w.lockedAll = locked
+	return nil
+}
+
+// changeEpoch runs change, which is the call of a name, while no other call changes the kind.
+func (w *window) changeEpoch(call string, change func(*epochs) error) error {
+	if err := w.synchronisable(); err != nil {
+		return w.failed(call, err)
+	}
+	w.epochs.mu.Lock()
+	defer w.epochs.mu.Unlock()
+	return w.failed(call, change(w.epochs))
+}
+
+// enter changes the kind of epoch, if no epoch is open but that of a fence. A fence's ends there,
+// as in MPI, where it begins only if operations follow it. The caller holds mu.
+func (w *window) enter(kind uint32) error {
+	e := w.epochs
+	before := e.kind.Load()
+	if before > fenceEpoch {
+		return errOpen(before)
+	}
+	if before == kind { // from fence to fence, and no lock can be held
+		return nil
+	}
+	// Lock does these two in the other order, so one of the calls sees the other.
+	e.kind.Store(kind)
+	if rank := e.firstLocked(); rank >= 0 {
+		e.kind.Store(before)
+		return fault.Epoch.Errorf("rank %d is still locked", rank)
+	}
+	if before == fenceEpoch {
+		w.openAll(false)
+	}
+	return nil
+}
+
+// firstLocked returns a rank that the caller has locked by itself, or -1.
+func (e *epochs) firstLocked() int {
+	for rank := 0; rank < len(e.held) && e.lockedAny.Load(); rank++ {
+		if e.held[rank].Load() != 0 {
+			return rank
+		}
+	}
+	return -1
+}
+
+func (w *window) openAll(open bool) {
 	for rank := range w.targets {
-		w.targets[rank].open.Store(locked)
+		w.targets[rank].open.Store(open)
+	}
+}
+
+// Fence completes all ranks' operations, and begins an epoch in which the caller may access all of
+// them (MPI_Win_fence). It is collective. The next fence ends the epoch, and so does the beginning
+// of one of another kind.
+func (w *window) Fence() error { return w.fence("win.Fence", fenceEpoch) }
+
+// LastFence is a [Window.Fence] that begins no epoch (MPI_Win_fence with MPI_MODE_NOSUCCEED).
+func (w *window) LastFence() error { return w.fence("win.LastFence", noEpoch) }
+
+func (w *window) fence(name string, next uint32) error {
+	if err := w.synchronisable(); err != nil {
+		return w.failed(name[len("win."):], err)
+	}
+	e := w.epochs
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	before, call := e.kind.Load(), comm.Call{Name: name, Detail: e.detail}
+	if e.exposed.Load() {
+		call.Err = fault.Epoch.Errorf("the epoch of Post has not ended")
+	} else if call.Err = w.enter(fenceEpoch); call.Err == nil {
+		call.Err = CompleteAll(w.Comm())
+	}
+	err := w.group.Agree(call)
+	if err != nil {
+		next = before
+	}
+	if e.kind.Load() != next {
+		e.kind.Store(next)
+	}
+	if (before == fenceEpoch) != (next == fenceEpoch) {
+		w.openAll(next == fenceEpoch)
+	}
+	return err
+}
+
+// inEpoch returns an error unless the caller has an access epoch of some kind.
+func (w *window) inEpoch() error {
+	if e := w.epochs; e != nil && e.kind.Load() == noEpoch && e.firstLocked() < 0 {
+		return cmp.Or(w.synchronisable(), fault.Epoch.Errorf("no epoch is open"))
+	} else if w.home.Guard.Closed() {
+		return fault.Freed
 	}
 	return nil
 }
-
-// Flush returns when the caller's operations on a rank have taken effect and are visible to all
-// (MPI_Win_flush).
-func (w *window) Flush(rank int) error {
-	w.flushes.Add(1)
-	t, err := w.admit(rank)
-	if err == nil {
-		err = t.peer.Fence()
-	}
-	return w.failed("Flush", err)
-}
-
-// FlushAll is Flush for all ranks at once (MPI_Win_flush_all).
-func (w *window) FlushAll() error {
-	w.flushes.Add(1)
-	if w.home.Guard.Closed() {
-		return w.failed("FlushAll", fault.Freed)
-	}
-	return w.failed("FlushAll", CompleteAll(w.Comm()))
-}
-
-// Complete flushes a rank of c in every window at once, whatever their epochs.
-func Complete(c *comm.Comm, rank int) error {
-	g := (*job.Group)(c)
-	members := g.Members()
-	if uint(rank) >= uint(len(members)) {
-		return g.Check(rank)
-	}
-	if peer := g.Owner().Endpoint.Peer(members[rank]); !peer.Settled() {
-		return peer.Fence()
-	}
-	return nil
-}
-
-// CompleteAll completes all of the caller's operations, on every rank and window of the job.
-func CompleteAll(c *comm.Comm) error { return (*job.Group)(c).Owner().Endpoint.FenceAll() }

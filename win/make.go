@@ -4,32 +4,32 @@ import (
 	"cmp"
 
 	"github.com/go-pgas/pgas/comm"
+	"github.com/go-pgas/pgas/internal/crossmem"
 	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/job"
 	"github.com/go-pgas/pgas/internal/kernel"
 	"github.com/go-pgas/pgas/internal/plan"
 	"github.com/go-pgas/pgas/internal/settings"
-	"github.com/go-pgas/pgas/internal/shm"
 )
 
 // Allocate makes a window with n zeroed elements on the calling rank (MPI_Win_allocate). It is
 // collective; n may differ from rank to rank, and be zero.
 func Allocate[T Element](c *comm.Comm, n int, options ...Option) (*Window[T], error) {
-	w := newWindow[T](c, "win.Allocate", options)
+	w := newWindow[T](c, Allocated, "win.Allocate", options)
 	size, err := bytesIn[T](n)
 	w.object(err)
-	return w.made(w.expose(job.Offer{Size: size}))
+	return w.made(w.expose(job.Offer{Size: size}, nil))
 }
 
 // Create makes a window over the caller's own data, which may be empty (MPI_Win_create). It is
 // collective. Memory from [Alloc] is as fast as that of [Allocate]; any other is reached by system
 // calls or by pt2pt.
 func Create[T Element](c *comm.Comm, data []T, options ...Option) (*Window[T], error) {
-	w := newWindow[T](c, "win.Create", options)
+	w := newWindow[T](c, Created, "win.Create", options)
 	if data == nil {
 		data = []T{}
 	}
-	return w.made(w.expose(job.Offer{Existing: kernel.Bytes(data), Fallible: w.engines&settings.Pt2pt == 0}))
+	return w.made(w.exposeExisting(kernel.Bytes(data)))
 }
 
 func bytesIn[T Element](n int) (int, error) {
@@ -43,9 +43,9 @@ func bytesIn[T Element](n int) (int, error) {
 }
 
 // newWindow returns a window that has its options but no memory.
-func newWindow[T Element](c *comm.Comm, call string, options []Option) *Window[T] {
+func newWindow[T Element](c *comm.Comm, flavour Flavour, call string, options []Option) *Window[T] {
 	w := new(Window[T])
-	w.group = (*job.Group)(c)
+	w.group, w.flavour = (*job.Group)(c), flavour
 	rank := w.group.Owner()
 	w.locker, w.targets = &rank.Locker, make([]target, c.Size())
 	w.call.Name, w.call.Detail, w.engines = call, kernel.KindOf[T]().String(), rank.Settings.Engines
@@ -69,35 +69,65 @@ func (w *Window[T]) made(err error) (*Window[T], error) {
 	if err != nil {
 		return nil, err
 	}
+	if !w.alwaysOpen || w.dynamic != nil {
+		if err := w.addControl(); err != nil {
+			return nil, cmp.Or(w.group.Withdraw(w.call, &w.home), err)
+		}
+	}
 	return w, nil
 }
 
-// expose opens the offered memory and picks an engine for each target.
-func (w *window) expose(offer job.Offer) error {
+// exposeExisting is expose for memory that may be ordinary Go memory.
+func (w *window) exposeExisting(memory []byte) error {
+	var mine crossmem.Card
+	if w.group.Owner().Settings.CrossMemory {
+		mine = w.token.Card()
+	}
+	cards := make([]int64, len(mine)*len(w.targets))
+	if err := w.group.Allgather(w.call, kernel.Mixed, kernel.Bytes(mine[:]), kernel.Bytes(cards)); err != nil {
+		return err
+	}
+	if mine == (crossmem.Card{}) || w.engines&settings.Shm == 0 {
+		cards = nil
+	}
+	return w.expose(job.Offer{Existing: memory, Fallible: w.engines&settings.Pt2pt == 0}, cards)
+}
+
+// expose opens the offered memory and picks an engine for each target. It probes the processes
+// whose memory may not be mappable, if it is given their cards.
+func (w *window) expose(offer job.Offer, cards []int64) error {
 	endpoint := w.group.Owner().Endpoint
 	return w.group.Expose(w.call, &w.home, offer, func(member int, s job.Share) error {
-		t := &w.targets[member]
+		t, own := &w.targets[member], member == w.group.Me()
 		t.Memory, t.size, t.key, t.peer = s.Memory, s.Size, s.Key, endpoint.Peer(w.group.Members()[member])
 		if w.alwaysOpen {
 			t.open.Store(true)
 		}
+		if cards != nil && !own && s.Locks != nil && (!s.Mapped || w.dynamic != nil) {
+			t.process = crossmem.Probe(crossmem.Card(cards[member*len(crossmem.Card{}):]))
+		}
 		switch {
-		case member == w.group.Me() || s.Mapped && w.engines&settings.Shm != 0:
-		case w.engines&settings.Pt2pt != 0:
-			t.Memory, t.remote = shm.Memory{}, true
+		case own || s.Mapped && w.engines&settings.Shm != 0:
+		case w.engines&settings.Pt2pt != 0 || t.process != nil:
+			t.Bytes, t.remote = nil, true
 		default:
-			return fault.Engine.Errorf("rank %d from rank %d: shm: %s; pt2pt: not among the engines chosen", member, w.group.Me(), whyNotShm(s, w.engines))
+			return w.unreachable(member)
 		}
 		return nil
 	})
 }
 
-func whyNotShm(s job.Share, engines settings.Engines) string {
+// unreachable explains why a rank's memory, which is not mapped, cannot be reached without pt2pt.
+func (w *window) unreachable(rank int) error {
+	return fault.Engine.Errorf("rank %d from rank %d: shm: %s; pt2pt: not among the engines chosen", rank, w.group.Me(), w.whyNotShm(rank))
+}
+
+func (w *window) whyNotShm(rank int) string {
 	switch {
-	case engines&settings.Shm == 0:
+	case w.engines&settings.Shm == 0:
 		return "not among the engines chosen"
-	case s.Locks == nil:
+	case !w.group.Owner().SharesHost(w.group.Members()[rank]):
 		return "it is on another host"
 	}
-	return "its memory is not shared"
+	return "its memory is not from win.Alloc, and process_vm_readv and process_vm_writev are off or do not work"
 }

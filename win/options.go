@@ -18,12 +18,17 @@ type config struct {
 	atomic      bool
 	synchronous bool
 	alwaysOpen  bool
+	scattered   bool
 }
 
 // AlwaysOpen makes a window that is for ever in the epoch of [Window.LockAll], as ARMCI's are. It
 // has no state of synchronisation, so it is cheaper to make, and it refuses every call that would
 // begin or end an epoch. All ranks give the same choice.
 func AlwaysOpen() Option { return func(c *config) { c.alwaysOpen = true } }
+
+// Noncontiguous lets each rank of a shared window allocate its own part, which then starts on a
+// cache line of its own (alloc_shared_noncontig). All ranks give the same choice.
+func Noncontiguous() Option { return func(c *config) { c.scattered = true } }
 
 // Name names the window in errors (MPI_Win_set_name).
 func Name(name string) Option { return func(c *config) { c.name = name } }

@@ -11,6 +11,9 @@ import (
 // sendPoints does the remote points, sorted by rank into one transfer each, and settles the ranks
 // of the others.
 func (w *Window[T]) sendPoints(u kernel.Update, values []T, points []Point) error {
+	if w.dynamic != nil {
+		return w.eachPoint(u, values, points)
+	}
 	space, size, reads := getScratch(), kernel.SizeOf[T](), shm.Reads(u.Op)
 	ints := resize(&space.ints, len(w.targets)+1+len(points))
 	ends, order := ints[:len(w.targets)+1], ints[len(w.targets)+1:]
@@ -33,10 +36,10 @@ func (w *Window[T]) sendPoints(u kernel.Update, values []T, points []Point) erro
 		if t := &w.targets[rank]; ends[rank] > from && !t.remote {
 			err = t.settle()
 		} else if ends[rank] > from {
-			a, there := access{update: u, target: t}, plan.Irregular(u.Kind, runs[from:ends[rank]])
+			a, there := access{update: u, rank: rank, target: t}, plan.Irregular(u.Kind, runs[from:ends[rank]])
 			here, local := plan.Contiguous(u.Kind, there.Size()), kernel.Bytes(staged[from:ends[rank]])
 			if reads {
-				err = t.peer.Stream().Start(&space.request, a.wire(), &there, local, &here, nil)
+				err = w.launch(&space.request, &a, &there, local, &here, nil)
 			} else {
 				err = w.perform(&a, &there, local, &here)
 			}
@@ -51,5 +54,18 @@ func (w *Window[T]) sendPoints(u kernel.Update, values []T, points []Point) erro
 		}
 	}
 	space.release()
+	return nil
+}
+
+// eachPoint checks and then performs points one by one, since each may lie in another region of a
+// dynamic window.
+func (w *Window[T]) eachPoint(u kernel.Update, values []T, points []Point) error {
+	for _, perform := range []bool{false, true} {
+		for i, p := range points {
+			if err := w.single(access{update: u, rank: p.Rank, offset: p.Offset}, kernel.BytesOf(&values[i]), perform); err != nil {
+				return err
+			}
+		}
+	}
 	return nil
 }

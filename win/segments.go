@@ -26,8 +26,13 @@ func (w *Window[T]) DoSegments(op Op, scale T, segments []Segment[T], rank int) 
 	pin := w.home.Guard.Enter()
 	a := access{update: update(op, scale), rank: rank}
 	err := w.checkSegments(&a, segments)
+	if err == nil && w.profiled() {
+		defer w.beginSegments(bySegments, &a, segments).End()
+	}
 	switch {
 	case err != nil:
+	case w.dynamic != nil:
+		err = w.eachSegment(a, segments, true)
 	case a.target.remote:
 		err = w.sendSegments(&a, segments)
 	default:
@@ -39,13 +44,16 @@ func (w *Window[T]) DoSegments(op Op, scale T, segments []Segment[T], rank int) 
 // StartSegments begins a [Window.DoSegments] in the manner of [Window.Start]. It keeps the local
 // slices, but not the list.
 func (w *Window[T]) StartSegments(r *Request, op Op, scale T, segments []Segment[T], rank int) error {
-	if !w.Remote(rank) {
+	if !w.Remote(rank) || w.dynamic != nil {
 		return r.Keep(w.DoSegments(op, scale, segments, rank))
 	}
 	pin := w.home.Guard.Enter()
 	a := access{update: update(op, scale), rank: rank}
 	if err := w.checkSegments(&a, segments); err != nil {
 		return r.Keep(w.finish(pin, op, err))
+	}
+	if w.profiled() {
+		defer w.beginSegments(startedSegments, &a, segments).End()
 	}
 	space := getScratch()
 	there, packed := stage(space, &a, segments)
@@ -60,7 +68,7 @@ func (w *Window[T]) StartSegments(r *Request, op Op, scale T, segments []Segment
 			space.release()
 		}
 	}
-	return r.Keep(w.finish(pin, op, a.target.peer.Stream().Start(r.set(), a.wire(), &there, packed, &here, then)))
+	return r.Keep(w.finish(pin, op, w.launch(r.set(), &a, &there, packed, &here, then)))
 }
 
 // CheckSegments is [Window.Check] for [Window.DoSegments].
@@ -72,6 +80,9 @@ func (w *Window[T]) checkSegments(a *access, segments []Segment[T]) (err error) 
 	if a.target, err = w.admit(a.rank); err != nil {
 		return err
 	}
+	if w.dynamic != nil {
+		return w.eachSegment(*a, segments, false)
+	}
 	n := a.target.size / kernel.SizeOf[T]()
 	for i := range segments {
 		// A sum that overflows is negative.
@@ -80,6 +91,28 @@ func (w *Window[T]) checkSegments(a *access, segments []Segment[T]) (err error) 
 		}
 	}
 	return w.checkOp(&a.update)
+}
+
+// eachSegment checks segments one by one, since each may lie in another region of a dynamic
+// window, and performs them too if told to.
+func (w *Window[T]) eachSegment(a access, segments []Segment[T], perform bool) error {
+	for _, s := range segments {
+		if len(s.Local) > 0 {
+			a.offset = s.Offset
+			if err := w.single(a, kernel.Bytes(s.Local), perform); err != nil {
+				return err
+			}
+		}
+	}
+	return w.checkOp(&a.update)
+}
+
+func (w *window) single(a access, local []byte, perform bool) error {
+	all := plan.Contiguous(a.update.Kind, len(local))
+	if err := w.check(&a, &all, &all, len(local)); err != nil || !perform {
+		return err
+	}
+	return w.perform(&a, &all, local, &all)
 }
 
 // sendSegments packs short segments together, and sends long ones from where they are.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/kernel"
+	"github.com/go-pgas/pgas/internal/plan"
 	"github.com/go-pgas/pgas/internal/wait"
 )
 
@@ -34,14 +35,11 @@ func (w *Window[T]) WaitUntil(offset int, ok func(T) bool) (T, error) {
 
 func (w *Window[T]) await(why wait.Reason, offset int, ok func(T) bool) (value T, err error) {
 	defer w.home.Guard.Leave(w.home.Guard.Enter())
-	own, size := &w.targets[w.group.Me()], kernel.SizeOf[T]()
-	switch {
-	case w.home.Guard.Closed():
-		return value, fault.Freed
-	case uint(offset) >= uint(len(own.Bytes)/size):
-		return value, fault.Range.Errorf("element %d of rank %d with %d", offset, w.group.Me(), len(own.Bytes)/size)
+	a, size := access{rank: w.group.Me(), target: w.own()}, kernel.SizeOf[T]()
+	if err := w.findOwn(&a, offset, size); err != nil {
+		return value, err
 	}
-	element, lock, read := own.Bytes[offset*size:][:size], own.LockAt(offset*size), false
+	element, lock, read := a.target.Bytes[a.base:][:size], a.target.LockAt(a.base), false
 	failure := w.locker.Waiter.Until(why, func() bool {
 		if w.home.Guard.Closed() {
 			err = fault.Freed
@@ -57,6 +55,21 @@ func (w *Window[T]) await(why wait.Reason, offset int, ok func(T) bool) (value T
 		return ok(value)
 	})
 	return value, cmp.Or(failure, err)
+}
+
+// findOwn points an access at the caller's own element of a size.
+func (w *window) findOwn(a *access, offset, size int) error {
+	if w.home.Guard.Closed() {
+		return fault.Freed
+	}
+	if uint(offset) >= uint(a.target.size/size) {
+		return fault.Range.Errorf("element %d of rank %d with %d", offset, a.rank, w.bytesOn(a.rank)/size)
+	}
+	if a.base = offset * size; w.dynamic == nil {
+		return nil
+	}
+	element := plan.Contiguous(kernel.Uint8, size)
+	return w.locate(a, &element)
 }
 
 // differs peeks at memory that others may be writing. It is only a hint, which keeps a spinning

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/go-pgas/pgas/comm"
+	"github.com/go-pgas/pgas/internal/crossmem"
 	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/job"
 	"github.com/go-pgas/pgas/internal/kernel"
@@ -24,8 +25,14 @@ type window struct {
 	home    job.Exposure
 	group   *job.Group
 	config
-	epoch
-	flushes atomic.Int64
+	flavour    Flavour
+	epochs     *epochs  // nil if the window is always open
+	dynamic    *dynamic // nil for the other flavours
+	whole      []byte   // all ranks' memory, if that is contiguous
+	token      crossmem.Token
+	attributes attributes
+	renamed    atomic.Pointer[string]
+	flushes    atomic.Int64
 }
 
 // target is how one rank's memory is reached.
@@ -33,38 +40,16 @@ type target struct {
 	shm.Memory // Bytes is nil unless it is mapped
 	peer       *pt2pt.Peer
 	open       atomic.Bool // an epoch allows access
-	remote     bool        // reached by pt2pt
+	remote     bool        // not mapped
 	size       int
 	key        uint64
+	process    *crossmem.Process // reaches it, if it is remote but on this host
 }
 
 // As views a window's memory as elements of another type. The two are one window.
 func As[U, T Element](w *Window[T]) *Window[U] { return (*Window[U])(w) }
 
-// Comm returns the window's group (MPI_Win_get_group).
-func (w *window) Comm() *comm.Comm { return (*comm.Comm)(w.group) }
-
-// Name returns the name that the window was given (MPI_Win_get_name).
-func (w *window) Name() string { return w.name }
-
-// Freed reports whether the window has been freed, or the job has ended.
-func (w *window) Freed() bool { return w.home.Guard.Closed() }
-
-// Serial numbers the windows of a group in order of creation, alike on all ranks.
-func (w *window) Serial() int { return w.home.Serial }
-
-// Len returns how many elements a rank has in the window, which is 0 if there is no such rank.
-func (w *Window[T]) Len(rank int) int {
-	if uint(rank) >= uint(len(w.targets)) {
-		return 0
-	}
-	return w.targets[rank].size / kernel.SizeOf[T]()
-}
-
-// Remote reports whether a rank's part of the window is reached by pt2pt.
-func (w *window) Remote(rank int) bool {
-	return uint(rank) < uint(len(w.targets)) && w.targets[rank].remote
-}
+func (w *window) own() *target { return &w.targets[w.group.Me()] }
 
 // Local returns the caller's own part of the window, or nil once that is freed. The slice must not
 // be used after the window is freed or the job ends; [Window.Borrow] rules that out.
@@ -72,7 +57,7 @@ func (w *Window[T]) Local() []T {
 	if w.home.Guard.Closed() {
 		return nil
 	}
-	return kernel.Cast[T](w.home.Memory.Bytes)
+	return kernel.Cast[T](w.own().Bytes)
 }
 
 // Borrow lends the caller's own part of the window to use. Freeing the window meanwhile fails.
@@ -83,7 +68,7 @@ func (w *Window[T]) Borrow(use func(local []T) error) error {
 	if w.home.Guard.Closed() {
 		return w.failed("Borrow", fault.Freed)
 	}
-	return use(kernel.Cast[T](w.home.Memory.Bytes))
+	return use(kernel.Cast[T](w.own().Bytes))
 }
 
 // Stats counts what the calling rank has done with a window.
@@ -97,13 +82,13 @@ func (w *window) Stats() Stats {
 	return Stats{Operations: w.home.Guard.Entered(), Flushes: int(w.flushes.Load())}
 }
 
-// Free completes all ranks' operations on the window and releases it (MPI_Win_free). It is
-// collective. Later operations return [comm.ErrFreed].
+// Free completes all ranks' operations on the window, ends their epochs and releases it
+// (MPI_Win_free). It is collective. Later operations return [comm.ErrFreed].
 func (w *window) Free() error {
 	if w.home.Guard.Closed() {
 		return w.failed("Free", fault.Freed)
 	}
-	return w.group.Withdraw(comm.Call{Name: "win.Free"}, &w.home)
+	return FreeAll(w.Comm(), comm.Call{Name: "win.Free"}, w)
 }
 
 // Any is a window of any element type.
@@ -114,16 +99,23 @@ func (w *window) untyped() *window { return w }
 // FreeAll frees windows of the group c in one collective, as a part of call. Windows that are
 // freed already are passed over.
 func FreeAll(c *comm.Comm, call comm.Call, windows ...Any) error {
-	homes := make([]*job.Exposure, 0, 8)
-	for _, window := range windows {
-		switch w := window.untyped(); {
+	live, homes := make([]*window, 0, 8), make([]*job.Exposure, 0, 8)
+	for _, each := range windows {
+		switch w := each.untyped(); {
 		case w.Comm() != c:
 			call.Err = cmp.Or(call.Err, w.failed("FreeAll", fault.Argument.Errorf("it belongs to another group")))
 		case !w.home.Guard.Closed():
-			homes = append(homes, &w.home)
+			live, homes = append(live, w), append(homes, &w.home)
 		}
 	}
-	return (*job.Group)(c).Withdraw(call, homes...)
+	err := (*job.Group)(c).Withdraw(call, homes...)
+	if err != nil {
+		return err
+	}
+	for _, w := range live {
+		err = cmp.Or(err, w.detachAll(), w.attributes.clear())
+	}
+	return fault.In(call.Name, err)
 }
 
 // failed names the call and the window in err, unless that is nil.
@@ -131,8 +123,8 @@ func (w *window) failed(call string, err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case w.name == "":
+	case w.Name() == "":
 		return fmt.Errorf("win.%s: %w", call, err)
 	}
-	return fmt.Errorf("win.%s on %q: %w", call, w.name, err)
+	return fmt.Errorf("win.%s on %q: %w", call, w.Name(), err)
 }

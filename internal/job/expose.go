@@ -191,8 +191,9 @@ func (g *Group) reach(x *Exposure, member int, take func(member int, s Share) er
 		n := g.rank.neighbours[rank]
 		s.Locks, s.Mapped = &n.control.Locks, record[offerRegionSize] > 0 || s.Size == 0
 		if record[offerRegionSize] > 0 {
-			if s.Bytes, err = n.reach(place{record[offerRegion], record[offerRegionSize], record[offerOffset]}, s.Size); err != nil {
-				return fault.Budget.Errorf("mapping the memory of rank %d: %w", member, err)
+			at := Spot{int64(record[offerRegion]), int64(record[offerRegionSize]), int64(record[offerOffset])}
+			if s.Bytes, err = g.rank.Reach(rank, at, s.Size); err != nil {
+				return err
 			}
 		}
 	}

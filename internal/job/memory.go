@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/host"
+	"github.com/go-pgas/pgas/internal/kernel"
 	"github.com/go-pgas/pgas/slab"
 )
 
@@ -86,3 +87,9 @@ func (r *Rank) Release(piece slab.Piece) error {
 	}
 	return r.guarded(func() error { return classify(r.allocator.Free(piece)) })
 }
+
+// Borrow keeps Release from freeing any piece that some memory lies in, until GiveBack.
+func (r *Rank) Borrow(memory []byte) { r.exposures.borrow(kernel.Address(memory)) }
+
+// GiveBack undoes a Borrow.
+func (r *Rank) GiveBack(memory []byte) { r.exposures.giveBack(kernel.Address(memory)) }

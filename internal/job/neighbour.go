@@ -5,6 +5,7 @@ import (
 	"os"
 	"sync"
 
+	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/memory"
 	"github.com/go-pgas/pgas/internal/shm"
 	"github.com/go-pgas/pgas/internal/wait"
@@ -76,4 +77,26 @@ func (n *neighbour) unmap() (err error) {
 		}
 	}
 	return err
+}
+
+// Spot is a place in a form that can be stored in shared memory. The zero Spot is in no slab.
+type Spot [3]int64
+
+// Locate returns where some of this rank's memory is, and lets its neighbours reach that.
+func (r *Rank) Locate(memory []byte) Spot {
+	region, _, offset, inSlab := r.allocator.Find(memory)
+	if !inSlab {
+		return Spot{}
+	}
+	p := r.self.publish(region, offset)
+	return Spot{int64(p.region), int64(p.regionSize), int64(p.offset)}
+}
+
+// Reach returns size bytes at a spot of a rank on this host.
+func (r *Rank) Reach(rank int, at Spot, size int) ([]byte, error) {
+	bytes, err := r.neighbours[rank].reach(place{int(at[0]), int(at[1]), int(at[2])}, size)
+	if err != nil {
+		return nil, fault.Budget.Errorf("mapping the memory of rank %d: %w", rank, err)
+	}
+	return bytes, nil
 }

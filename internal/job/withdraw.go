@@ -23,7 +23,7 @@ func (g *Group) Withdraw(call Call, all ...*Exposure) error {
 	sig, private := signature{pattern: "free", bytes: len(all)}, true
 	for _, x := range all {
 		sig.argument = sig.argument*1_000_003 + x.Serial
-		private = private && x.Guard.Private()
+		private = private && x.Guard.Private() && (x.Annex == nil || x.Annex.Guard.Private())
 		call.Err = cmp.Or(call.Err, x.checkNotLent())
 	}
 	refused, undecided := 0, [1]byte{1}

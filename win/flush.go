@@ -1,0 +1,76 @@
+package win
+
+import (
+	"cmp"
+	"sync/atomic"
+
+	"github.com/go-pgas/pgas/comm"
+	"github.com/go-pgas/pgas/internal/job"
+	"github.com/go-pgas/pgas/internal/profile"
+)
+
+// Flush returns when the caller's operations on a rank have taken effect and are visible to all
+// (MPI_Win_flush).
+func (w *window) Flush(rank int) error {
+	w.flushes.Add(1)
+	t, err := w.admit(rank)
+	if err == nil && !t.peer.Settled() {
+		err = fence(w.Comm(), t.peer.Rank())
+	}
+	return w.failed("Flush", err)
+}
+
+// FlushAll is Flush for all ranks at once (MPI_Win_flush_all).
+func (w *window) FlushAll() error {
+	w.flushes.Add(1)
+	err := w.inEpoch()
+	if err == nil {
+		err = CompleteAll(w.Comm())
+	}
+	return w.failed("FlushAll", err)
+}
+
+// FlushLocal returns when the caller's non-blocking operations on a rank have finished with their
+// buffers (MPI_Win_flush_local). Writes may still be on their way.
+func (w *window) FlushLocal(rank int) error {
+	t, err := w.admit(rank)
+	if err == nil {
+		err = t.peer.FinishLocally()
+	}
+	return w.failed("FlushLocal", err)
+}
+
+// FlushLocalAll is FlushLocal for all ranks at once (MPI_Win_flush_local_all).
+func (w *window) FlushLocalAll() error {
+	err := w.inEpoch()
+	if err == nil {
+		for rank := range w.targets {
+			err = cmp.Or(err, w.targets[rank].peer.FinishLocally())
+		}
+	}
+	return w.failed("FlushLocalAll", err)
+}
+
+// Sync is a memory barrier: other ranks see the caller's own loads and stores before it as earlier
+// than those after it (MPI_Win_sync).
+func (w *window) Sync() {
+	var word atomic.Uint32
+	word.Add(1)
+	word.Load() // on arm64 it is the pair that orders later loads
+}
+
+// Complete flushes a rank of c in every window at once, whatever their epochs.
+func Complete(c *comm.Comm, rank int) error {
+	g := (*job.Group)(c)
+	members := g.Members()
+	if uint(rank) >= uint(len(members)) {
+		return g.Check(rank)
+	}
+	if peer := g.Owner().Endpoint.Peer(members[rank]); !peer.Settled() {
+		return fence(c, members[rank])
+	}
+	return nil
+}
+
+// CompleteAll completes all of the caller's operations, on every rank and window of the job.
+func CompleteAll(c *comm.Comm) error { return fence(c, profile.NoPeer) }

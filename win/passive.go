@@ -1,0 +1,135 @@
+package win
+
+import (
+	"cmp"
+
+	"github.com/go-pgas/pgas/internal/fault"
+)
+
+// LockMode says whom a lock keeps out.
+type LockMode uint8
+
+// The modes.
+const (
+	LockShared    LockMode = 1 + iota // those who want it exclusively (MPI_LOCK_SHARED)
+	LockExclusive                     // all others (MPI_LOCK_EXCLUSIVE)
+)
+
+// Lock begins an epoch in which the caller may access a rank, and returns when it holds that
+// rank's lock (MPI_Win_lock). Requests are granted in order, so nobody starves. The wait ends with
+// an error if the job fails or a holder leaves it. The lock belongs to the calling rank, whose
+// goroutines may hold those of different ranks at once.
+func (w *window) Lock(mode LockMode, rank int) error {
+	if err := w.claim(mode, rank); err != nil {
+		return w.failed("Lock", err)
+	}
+	if err := w.epochs.locks.acquire("win.Lock", mode, rank, 0); err != nil {
+		w.epochs.held[rank].Store(0)
+		return w.failed("Lock", err)
+	}
+	w.targets[rank].open.Store(true)
+	return nil
+}
+
+// claim records that the caller asks for a rank's lock, unless its epochs forbid that.
+func (w *window) claim(mode LockMode, rank int) error {
+	if err := w.checkLockable(rank); err != nil {
+		return err
+	}
+	if mode != LockShared && mode != LockExclusive {
+		return fault.Argument.Errorf("%d is no lock mode", mode)
+	}
+	e := w.epochs
+	if !e.lockedAny.Load() {
+		e.lockedAny.Store(true)
+	}
+	if !e.held[rank].CompareAndSwap(0, uint32(mode)) {
+		return fault.Epoch.Errorf("rank %d is locked already", rank)
+	}
+	if e.kind.Load() == noEpoch {
+		return nil
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	switch kind := e.kind.Load(); kind {
+	case noEpoch:
+	case fenceEpoch:
+		w.openAll(false)
+		e.kind.Store(noEpoch)
+	default:
+		e.held[rank].Store(0)
+		return errOpen(kind)
+	}
+	return nil
+}
+
+func (w *window) checkLockable(rank int) error {
+	if uint(rank) >= uint(len(w.targets)) {
+		return w.group.Check(rank)
+	}
+	return w.synchronisable()
+}
+
+// Unlock completes the caller's operations on a rank, and releases its lock (MPI_Win_unlock).
+func (w *window) Unlock(rank int) error {
+	if err := w.checkLockable(rank); err != nil {
+		return w.failed("Unlock", err)
+	}
+	held := &w.epochs.held[rank]
+	mode := LockMode(held.Load())
+	if mode == 0 || !w.targets[rank].open.CompareAndSwap(true, false) {
+		return w.failed("Unlock", fault.Epoch.Errorf("there has been no Lock of rank %d", rank))
+	}
+	err := w.release(mode, rank)
+	held.Store(0)
+	return w.failed("Unlock", err)
+}
+
+// release gives up a rank's lock even if an operation was refused. By pt2pt it follows the
+// operations on their stream, and so completes them in the same round trip.
+func (w *window) release(mode LockMode, rank int) (err error) {
+	locks, t := &w.epochs.locks, &w.targets[rank]
+	if !locks.words.targets[rank].remote {
+		err = t.settle()
+	}
+	if failure := locks.release(mode, rank, 0); failure != nil || err != nil {
+		return cmp.Or(err, failure)
+	}
+	return t.settle()
+}
+
+// LockAll begins an epoch in which the caller may access all ranks (MPI_Win_lock_all). It takes a
+// shared lock on each, in order of rank. A window that nobody locks exclusively is better made
+// [AlwaysOpen].
+func (w *window) LockAll() error {
+	return w.changeEpoch("LockAll", func(e *epochs) error {
+		if err := w.enter(lockAllEpoch); err != nil {
+			return err
+		}
+		for rank := range w.targets {
+			if err := e.locks.acquire("win.LockAll", LockShared, rank, 0); err != nil {
+				e.kind.Store(noEpoch)
+				return err
+			}
+		}
+		w.openAll(true)
+		return nil
+	})
+}
+
+// UnlockAll completes the caller's operations and ends that epoch (MPI_Win_unlock_all).
+func (w *window) UnlockAll() error {
+	return w.changeEpoch("UnlockAll", func(e *epochs) (first error) {
+		if e.kind.Load() != lockAllEpoch {
+			return fault.Epoch.Errorf("there has been no LockAll")
+		}
+		w.openAll(false)
+		for rank := range w.targets {
+			if err := w.release(LockShared, rank); first == nil {
+				first = err
+			}
+		}
+		e.kind.Store(noEpoch)
+		return first
+	})
+}
