@@ -24,6 +24,8 @@ func TestMain(m *testing.M) {
 		os.Exit(dispatch(os.Args[2:]))
 	case len(os.Args) > 2 && os.Args[1] == "as-rank":
 		playRank(os.Args[2], os.Args[3:])
+	case os.Getenv(boot.OwnLauncherVar) != "":
+		panic("a rank without a role would run these tests again, without end")
 	default:
 		m.Run()
 	}

@@ -3,6 +3,8 @@ package boot
 import (
 	"os"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 // OwnLauncherVar is set by "pgas run", whose PMI-1 is only for this package.
@@ -43,4 +45,9 @@ func Look(getenv func(string) string) Sighting {
 
 // Claim tells this process's children that the launcher's variables are not meant for them, as
 // [Join] does.
-func Claim() error { return claim(os.Getenv) }
+func Claim() error {
+	if fd, err := environment(os.Getenv).count(pmiSocketVar, 0); err == nil && hasPMISocket(os.Getenv) {
+		unix.CloseOnExec(fd)
+	}
+	return claim(os.Getenv)
+}
