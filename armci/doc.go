@@ -11,4 +11,8 @@
 // on one rank take effect in order, so a rank reads its own writes with no fence. After
 // [Runtime.Fence] they are visible to all ranks. Accumulates and read-modify-writes are atomic for
 // each element against each other. Transfers are safe from many goroutines at once.
+//
+// Each transfer has a non-blocking form, which keeps its buffer until a [Handle] has been waited
+// for. [Ptr.PutFlag] and [Mutexes] synchronise ranks in pairs. Messages and reductions are those of
+// package comm, on [Runtime.Comm].
 package armci

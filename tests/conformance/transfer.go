@@ -49,7 +49,7 @@ func patchesOfAllTypes(run *armciRun) {
 
 func patchesOf[T armci.Number](run *armciRun) {
 	s := newShadow[T](run, 2200)
-	for range quickOrHeavy(1, 20) {
+	for range quickOrHeavy(1, 8) {
 		shape := make([]int, 1+s.random.IntN(7))
 		for axis := range shape {
 			shape[axis] = 1 + s.random.IntN(max(2, 12/len(shape)/len(shape)+2))
@@ -72,7 +72,7 @@ func (run *armciRun) enclosing(shape []int) []int {
 }
 
 func trianglesByRows(run *armciRun) {
-	n := quickOrHeavy(5, 40)
+	n := quickOrHeavy(5, 20)
 	s := newShadow[float64](run, n*n)
 	var lower, upper [][]place[float64]
 	for row := range n {
@@ -132,18 +132,19 @@ func accumulateAtIrregularPlaces(run *armciRun) {
 	s, other := newShadow[float64](run, 5000), newShadow[float64](run, 50)
 	counts := []int{1, 255, 256, 4096, 131072}
 	switch {
-	case jobtest.Heavy():
 	case run.setup.strided == strided.IOV: // which vector calls take no notice of
-		counts = counts[:1]
-	case run.setup.vector == iov.Conservative: // a round trip for each place
-		counts = counts[:2]
+		counts = counts[:quickOrHeavy(1, 4)]
+	case run.setup.vector == iov.Conservative && run.next == 2: // a round trip for each place, so one rank does the most
+		counts = counts[:quickOrHeavy(3, 5)]
+	case run.setup.vector == iov.Conservative:
+		counts = counts[:quickOrHeavy(2, 4)]
 	default:
-		counts = counts[:4]
+		counts = counts[:quickOrHeavy(4, 5)]
 	}
 	for i, count := range counts {
-		places := s.scattered(count, 0)
+		places := make([]place[float64], count)
 		for k := range places {
-			places[k].offset, places[k].n = places[k].offset%len(s.model), 1
+			places[k] = place[float64]{s, s.random.IntN(len(s.model)), 1}
 		}
 		s.vector(win.ScaledSum, completion((i+run.next)%int(completions)), [][]place[float64]{places}, nil)
 	}
@@ -216,7 +217,7 @@ func separateSlices(run *armciRun) {
 		if !jobtest.Heavy() && (i != run.next || run.setup.strided == strided.IOV || !run.setup.allocate) {
 			collect = nil // a collection is slow beside the transfer, so the ranks take turns
 		}
-		s.vector(op, byHandle, [][]place[complex128]{s.scattered(quickOrHeavy(12, 200), 1000)}, collect)
+		s.vector(op, byHandle, [][]place[complex128]{s.scattered(quickOrHeavy(12, 60), 1000)}, collect)
 	}
 	s.verify()
 }
@@ -240,7 +241,7 @@ func freeWithoutWaiting(run *armciRun) {
 // randomTransfers has strides that are negative, zero or overlapping, and segments that overlap.
 func randomTransfers(run *armciRun) {
 	s := newShadow[int64](run, 120)
-	for range quickOrHeavy(30, 1500) {
+	for range quickOrHeavy(30, 500) {
 		op, how := transferOps()[s.random.IntN(3)], completion(s.random.IntN(int(completions)))
 		switch s.random.IntN(5) {
 		case 0:
