@@ -9,7 +9,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/internal/jobtest"
 	"github.com/go-pgas/pgas/tests/conformance"
 )
@@ -42,9 +41,9 @@ func TestProcessesConform(t *testing.T) {
 	}
 }
 
-func conform(world *comm.Comm, _ []string) error {
-	cases := slices.DeleteFunc(chosenCases(), func(k conformance.Case) bool { return max(k.Size(), conformance.Ranks) != world.Size() })
-	return conformance.Run(world, cases, os.Stdout)
+func conform(r *jobtest.Rank, _ []string) {
+	cases := slices.DeleteFunc(chosenCases(), func(k conformance.Case) bool { return max(k.Size(), conformance.Ranks) != r.Size() })
+	r.NoError(conformance.Run(r.Comm, cases, os.Stdout))
 }
 
 func chosenCases() []conformance.Case {

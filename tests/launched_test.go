@@ -1,12 +1,15 @@
 package tests
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -37,8 +40,13 @@ func (l launched) start(t *testing.T) *process {
 	case jobtest.Mixed:
 		hosts = 2
 	}
-	command := append(l.Wrapper, self(t), "as-launcher", strconv.Itoa(l.Ranks), strconv.Itoa(hosts), "as-rank", l.Program.name())
-	return startProcess(t, append(command, l.Args...), append(l.Env, "PGAS_ENGINE="+engines))
+	launcher := []string{self(t), "as-launcher", strconv.Itoa(l.Ranks), strconv.Itoa(hosts), "as-rank", l.Program.name()}
+	return startProcess(t, slices.Concat(l.Wrapper, launcher, l.Args), append(l.Env, "PGAS_ENGINE="+engines))
+}
+
+// rankCommand is the command for one rank, for tests that stand in for another launcher.
+func rankCommand(t *testing.T, p program, args ...string) []string {
+	return append([]string{self(t), "as-rank", p.name()}, args...)
 }
 
 func self(t *testing.T) string {
@@ -118,4 +126,42 @@ func (p *process) exitCode() int {
 func (p *process) succeeds() {
 	p.t.Helper()
 	require.Zero(p.t, p.exitCode(), p.output())
+}
+
+func (p *process) signal(sig syscall.Signal) {
+	p.t.Helper()
+	require.NoError(p.t, p.cmd.Process.Signal(sig))
+}
+
+// pids waits until n ranks have started, and returns their process ids in any order.
+func (p *process) pids(n int) (pids []int) {
+	p.t.Helper()
+	for _, line := range p.await(n, `^pid (\d+)$`) {
+		pids = append(pids, number(line[1]))
+	}
+	return pids
+}
+
+// announce tells the test that a rank has reached the part that matters.
+func announce(r *jobtest.Rank) { fmt.Println("ready", r.Rank(), os.Getpid()) }
+
+// ready waits until n ranks have announced themselves, and returns their process ids by rank.
+func (p *process) ready(n int) map[int]int {
+	p.t.Helper()
+	pids := map[int]int{}
+	for _, line := range p.await(n, `^ready (\d+) (\d+)$`) {
+		pids[number(line[1])] = number(line[2])
+	}
+	return pids
+}
+
+// pause stops a rank for a while.
+func pause(t *testing.T, pid int, d time.Duration) {
+	require.NoError(t, syscall.Kill(pid, syscall.SIGSTOP))
+	time.Sleep(d)
+	require.NoError(t, syscall.Kill(pid, syscall.SIGCONT))
+}
+
+func (p *process) printed(pattern string) bool {
+	return regexp.MustCompile(pattern).MatchString(p.output())
 }

@@ -216,7 +216,9 @@ func (r Receiving) Wait(call string, kind kernel.Kind, buf []byte) (from, tag, n
 	case len(m.Data) > len(buf):
 		err = fault.Range.Errorf("rank %d sent %d elements with tag %d, and there is room for %d", from, len(m.Data)/kind.Size(), m.Tag, len(buf)/kind.Size())
 	default:
-		return from, m.Tag, copy(buf, m.Data), nil
+		n, r.receive.Data = copy(buf, m.Data), nil
+		mail.Recycle(m.Data)
+		return from, m.Tag, n, nil
 	}
 	return from, m.Tag, len(m.Data), errors.Join(err, g.rank.guarded(func() error {
 		g.rank.postman.Box.Return(m) // which may ring the bell, in shared memory

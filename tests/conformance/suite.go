@@ -20,5 +20,5 @@ type Case struct {
 
 // Cases returns the suite.
 func Cases() []Case {
-	return slices.Concat(commCases(), accessCases(), synchronisationCases(), flavourCases(), transferCases(), serviceCases(), arrayCases(), mathCases())
+	return slices.Concat(commCases(), accessCases(), synchronisationCases(), flavourCases(), transferCases(), serviceCases(), arrayCases(), mathCases(), linalgCases())
 }
