@@ -15,6 +15,9 @@ func (w *Window[T]) DoPoints(op Op, scale T, values []T, points []Point) error {
 	pin := w.home.Guard.Enter()
 	u := update(op, scale)
 	allReady, err := w.checkPoints(&u, len(values), points)
+	if err == nil && w.profiled() {
+		defer w.beginPoints(u.Op, points).End()
+	}
 	if err == nil && !allReady {
 		err = w.sendPoints(u, values, points)
 	}

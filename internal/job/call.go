@@ -2,6 +2,7 @@ package job
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -20,11 +21,22 @@ type Call struct {
 
 // signature is what else must agree, and is known to the collective itself.
 type signature struct {
-	pattern  string
+	pattern  pattern
 	kind     kernel.Kind
 	bytes    int
 	argument int // a root, an operation, or what is freed
 }
+
+// pattern is the way in which a collective moves data.
+type pattern uint8
+
+const (
+	barrier pattern = iota
+	allreduce
+	broadcast
+	allgather
+	free
+)
 
 func (c *Call) describe(sig signature) string {
 	text := c.Name
@@ -32,14 +44,14 @@ func (c *Call) describe(sig signature) string {
 		text += "(" + c.Detail + ")"
 	}
 	switch count := sig.bytes / sig.kind.Size(); {
-	case sig.pattern == "free" && count == 1:
+	case sig.pattern == free && count == 1:
 		text += fmt.Sprintf(" of the group's allocation no. %d", sig.argument)
-	case sig.pattern == "free":
+	case sig.pattern == free:
 		text += fmt.Sprintf(" of %d allocations", count)
 	case sig.kind == kernel.Mixed: // the library's own records
-	case sig.pattern == "allreduce":
+	case sig.pattern == allreduce:
 		text += fmt.Sprintf(" of %d %v by %v", count, sig.kind, kernel.Op(sig.argument))
-	case sig.pattern == "broadcast":
+	case sig.pattern == broadcast:
 		text += fmt.Sprintf(" of %d %v from rank %d", count, sig.kind, sig.argument)
 	default:
 		text += fmt.Sprintf(" of %d %v", count, sig.kind)
@@ -52,8 +64,8 @@ func (c *Call) stamp(sig signature) uint64 {
 	if c.Err != nil {
 		return shm.Trouble
 	}
-	hash := mix(uint64(sig.bytes), uint64(sig.argument)<<8|uint64(sig.kind))
-	return mixText(mixText(mixText(hash, sig.pattern), c.Name), c.Detail) | 1
+	arguments := mix(uint64(sig.bytes), uint64(sig.argument)<<16|uint64(sig.pattern)<<8|uint64(sig.kind))
+	return mix(mix(digest(c.Name), 0)^arguments, digest(c.Detail)) | 1
 }
 
 func mix(hash, word uint64) uint64 {
@@ -62,15 +74,19 @@ func mix(hash, word uint64) uint64 {
 	return high ^ low
 }
 
-func mixText(hash uint64, text string) uint64 {
-	word := uint64(len(text))
-	for i := range len(text) {
-		if i%8 == 7 {
-			hash, word = mix(hash, word), 0
+// digest hashes text a word at a time. The last word may overlap the one before.
+func digest(text string) uint64 {
+	hash := uint64(len(text))
+	if len(text) < 8 {
+		for i := range len(text) {
+			hash = hash<<8 | uint64(text[i])
 		}
-		word = word<<8 | uint64(text[i])
+		return hash
 	}
-	return mix(hash, word)
+	for i := 0; i < len(text)-8; i += 8 {
+		hash = mix(hash, binary.LittleEndian.Uint64([]byte(text[i:i+8])))
+	}
+	return hash ^ binary.LittleEndian.Uint64([]byte(text[len(text)-8:]))
 }
 
 // diagnose follows a collective that every member knows to have gone wrong, and returns why.

@@ -7,6 +7,7 @@ import (
 	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/kernel"
 	"github.com/go-pgas/pgas/internal/mail"
+	"github.com/go-pgas/pgas/internal/profile"
 	"github.com/go-pgas/pgas/internal/shm"
 	"github.com/go-pgas/pgas/internal/wait"
 )
@@ -17,10 +18,13 @@ import (
 // meet, and all find out.
 
 // Agree is a barrier that fails on all members if their calls differ or one of them has an error.
-func (g *Group) Agree(call Call) error { return g.agree(&call, signature{}) }
+func (g *Group) Agree(call Call) error { return g.agree(&call, signature{pattern: barrier}) }
 
 func (g *Group) agree(call *Call, sig signature) error {
 	return g.run(call, sig, func(why wait.Reason, stamp uint64) (bool, error) {
+		if g.board != nil && len(g.heads) == 1 {
+			return g.board.Exchange(why, stamp, nil)
+		}
 		return g.allreduce(why, stamp, kernel.Update{}, nil)
 	})
 }
@@ -30,7 +34,7 @@ func (g *Group) Allreduce(call Call, op kernel.Op, kind kernel.Kind, data []byte
 	if call.Err == nil && (!op.Supports(kind) || op == kernel.ScaledSum || op >= kernel.Replace) {
 		call.Err = fault.Type.Errorf("%v is no reduction of %v", op, kind)
 	}
-	return g.run(&call, signature{"allreduce", kind, len(data), int(op)}, func(why wait.Reason, stamp uint64) (bool, error) {
+	return g.run(&call, signature{allreduce, kind, len(data), int(op)}, func(why wait.Reason, stamp uint64) (bool, error) {
 		u := kernel.Update{Op: op, Kind: kind}
 		agreed, err := g.allreduce(why, stamp, u, data)
 		if agreed && len(g.members) == 1 && op >= kernel.AbsMin && op <= kernel.LogicalXor {
@@ -46,14 +50,14 @@ func (g *Group) Broadcast(call Call, kind kernel.Kind, data []byte, root int) er
 	if call.Err == nil {
 		call.Err = g.Check(root)
 	}
-	return g.run(&call, signature{"broadcast", kind, len(data), root}, func(why wait.Reason, stamp uint64) (bool, error) {
+	return g.run(&call, signature{broadcast, kind, len(data), root}, func(why wait.Reason, stamp uint64) (bool, error) {
 		return g.broadcast(why, stamp, data, root)
 	})
 }
 
 // Allgather copies each member's bytes, of which all have equally many, to its place in all.
 func (g *Group) Allgather(call Call, kind kernel.Kind, mine, all []byte) error {
-	return g.run(&call, signature{"allgather", kind, len(mine), 0}, func(why wait.Reason, stamp uint64) (bool, error) {
+	return g.run(&call, signature{allgather, kind, len(mine), 0}, func(why wait.Reason, stamp uint64) (bool, error) {
 		return g.allgather(why, stamp, mine, all)
 	})
 }
@@ -68,6 +72,9 @@ func (g *Group) run(call *Call, sig signature, steps func(why wait.Reason, stamp
 		return fault.In(call.Name, fault.Mismatch.Errorf("another goroutine of this rank is in a collective of the group"))
 	}
 	r := g.rank
+	if r.Profile != nil {
+		defer r.Profile.Begin(profile.Operation{Name: call.Name, Peer: profile.NoPeer, Bytes: sig.bytes}).End()
+	}
 	pin := r.guard.Enter()
 	err := r.Waiter.Err() // never nil once the guard is closed
 	if err == nil {
@@ -84,9 +91,7 @@ func (g *Group) run(call *Call, sig signature, steps func(why wait.Reason, stamp
 // allreduce with no data is a barrier.
 func (g *Group) allreduce(why wait.Reason, stamp uint64, u kernel.Update, data []byte) (agreed bool, err error) {
 	agreed = stamp != shm.Trouble
-	if g.board != nil && len(data) == 0 {
-		agreed, err = g.board.Exchange(why, stamp, nil)
-	} else if g.board != nil {
+	if g.board != nil {
 		agreed, err = g.board.Allreduce(why, stamp, u, data)
 	}
 	if len(g.heads) == 1 || err != nil {

@@ -20,7 +20,7 @@ func (g *Group) Withdraw(call Call, all ...*Exposure) error {
 	if err := r.Waiter.Err(); err != nil {
 		return fault.In(call.Name, err)
 	}
-	sig, private := signature{pattern: "free", bytes: len(all)}, true
+	sig, private := signature{pattern: free, bytes: len(all)}, true
 	for _, x := range all {
 		sig.argument = sig.argument*1_000_003 + x.Serial
 		private = private && x.Guard.Private() && (x.Annex == nil || x.Annex.Guard.Private())

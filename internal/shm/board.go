@@ -8,27 +8,31 @@ import (
 )
 
 const (
-	slotBytes = 32<<10 - 16
+	slotBytes = 32 << 10
 	// BoardBytes is the shared memory that each member gives a board.
-	BoardBytes = 2*(slotBytes+16) + cacheLine
+	BoardBytes = 2*slotBytes + 2*cacheLine
 	// Trouble is the stamp of a member that cannot do its part. It agrees with no stamp.
 	Trouble = 0
 	// flatReduceBytes is how much a member reads in all before it pays to divide a reduction.
 	flatReduceBytes = 16 << 10
 )
 
-// slot is what one member shows the others in one round. A short payload shares the first line.
-type slot struct {
-	round   atomic.Uint64
-	stamp   uint64
-	payload [slotBytes]byte
+// signal is how a member says that it has reached a round.
+type signal struct {
+	word  atomic.Uint64 // the call's stamp, and the round in the low bits
+	short [8]byte       // a payload of up to this length
 }
 
-// Rounds alternate between two slots: a member reaches round r+2 only after all have begun r+1,
-// and so have finished reading r.
+const roundBits = 16
+
+// Rounds alternate between two signals and two slots: a member reaches round r+2 only after all
+// have begun r+1, and so have finished reading r.
 type panel struct {
-	slots    [2]slot
-	departed atomic.Int32 // members that will never look at this panel again
+	// Members pair up on the line of the even one. Whoever writes second has the other's signal
+	// with the same cache miss, which halves the time of a barrier.
+	signals  [2][2]signal
+	slots    [2][slotBytes]byte // longer payloads
+	departed atomic.Int32       // members that will never look at this panel again
 }
 
 // Member is one rank's place on a board.
@@ -39,7 +43,7 @@ type Member struct {
 }
 
 // Board runs collectives among the members of a group that share a host. In each round every
-// member writes its own slot and reads all the others, so a barrier is one cache miss deep.
+// member writes its own signal and reads all the others, so a barrier is one cache miss deep.
 //
 // Every round carries a stamp that identifies the call. A collective stops after the first round
 // in which stamps differ and returns false, on every member.
@@ -48,7 +52,7 @@ type Board struct {
 	bells  []*wait.Bell
 	ranks  []int
 	me     int
-	round  uint64
+	round  uint16
 	waiter *wait.Waiter
 }
 
@@ -67,44 +71,59 @@ func NewBoard(members []Member, me int, waiter *wait.Waiter) *Board {
 // filled in here.
 func (b *Board) Exchange(why wait.Reason, stamp uint64, payload []byte) (agreed bool, err error) {
 	b.round++
-	round := b.round
-	mine := &b.panels[b.me].slots[round%2]
-	mine.stamp = stamp
-	copy(mine.payload[:], payload)
-	mine.round.Store(round)
+	word := stamp<<roundBits | uint64(b.round)
+	if len(payload) > 0 {
+		copy(b.shown(b.me, len(payload)), payload)
+	}
+	b.signal(b.me).word.Store(word)
 	for _, bell := range b.bells {
 		bell.Ring()
 	}
 	agreed = stamp != Trouble
-	for i, p := range b.panels {
-		theirs := &p.slots[round%2]
-		if !arrives(theirs, round, b.waiter.Crowded) {
-			why.Ranks = b.ranks[i : i+1]
-			if err := b.waiter.Until(why, func() bool { return theirs.round.Load() == round }); err != nil {
+	for member := range b.panels {
+		if member == b.me {
+			continue
+		}
+		theirs := b.signal(member)
+		seen := theirs.glance(b.round, b.waiter.Crowded)
+		if uint16(seen) != b.round {
+			why.Ranks = b.ranks[member : member+1]
+			err := b.waiter.Until(why, func() bool {
+				seen = theirs.word.Load()
+				return uint16(seen) == b.round
+			})
+			if err != nil {
 				return false, err
 			}
 		}
-		agreed = agreed && theirs.stamp == stamp
+		agreed = agreed && seen == word
 	}
 	return agreed, nil
 }
 
-// arrives watches a slot for about as long as a cache line takes to cross the machine.
-func arrives(s *slot, round uint64, crowded bool) bool {
+func (b *Board) signal(member int) *signal {
+	return &b.panels[member&^1].signals[member%2][b.round%2]
+}
+
+// glance watches for a round for about as long as a cache line takes to cross the machine, and
+// returns the last word seen.
+func (s *signal) glance(round uint16, crowded bool) (word uint64) {
 	const looks = 1000
 	for range looks {
-		if s.round.Load() == round {
-			return true
-		}
-		if crowded {
+		if word = s.word.Load(); uint16(word) == round || crowded {
 			break
 		}
 	}
-	return false
+	return word
 }
 
-// shown returns the first n bytes that a member showed in the last round.
-func (b *Board) shown(member, n int) []byte { return b.panels[member].slots[b.round%2].payload[:n] }
+// shown returns a member's payload in the current round, given its length.
+func (b *Board) shown(member, n int) []byte {
+	if s := b.signal(member); n <= len(s.short) {
+		return s.short[:n]
+	}
+	return b.panels[member].slots[b.round%2][:n]
+}
 
 // chunk is a whole number of elements of every kind.
 func chunk(data []byte, done int) []byte { return data[done:min(done+slotBytes, len(data))] }
@@ -167,9 +186,9 @@ func (b *Board) Allreduce(why wait.Reason, stamp uint64, u kernel.Update, data [
 }
 
 func (b *Board) reduce(u kernel.Update, part []byte, from, to int) {
-	copy(part[from:to], b.shown(0, to)[from:])
+	copy(part[from:to], b.shown(0, len(part))[from:to])
 	for member := 1; member < len(b.panels); member++ {
-		kernel.Combine(u, part[from:to], b.shown(member, to)[from:])
+		kernel.Combine(u, part[from:to], b.shown(member, len(part))[from:to])
 	}
 }
 
