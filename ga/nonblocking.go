@@ -49,11 +49,8 @@ func (a *Array[T]) Fence() error {
 }
 
 func (a *Array[T]) startBlock(h *armci.Handle, op win.Op, scale T, box *Box, block *strided.Block[T]) error {
-	if err := block.Check(); err != nil {
+	if err := checkBlock(box, block); err != nil {
 		return err
-	}
-	if len(box.Lo) == len(box.Hi) && !box.hasShape(block.Shape) {
-		return fault.Argument.Errorf("a block of shape %s for box %s", fault.Ints(block.Shape), box.String())
 	}
 	return a.start(h, op, scale, box, block.Data, block.Strides)
 }
@@ -61,26 +58,17 @@ func (a *Array[T]) startBlock(h *armci.Handle, op win.Op, scale T, box *Box, blo
 // start is the non-blocking form of transfer. They are apart so that a blocking call's buffer does
 // not escape.
 func (a *Array[T]) start(h *armci.Handle, op win.Op, scale T, box *Box, data []T, strides []int) error {
+	if err := a.usable(); err != nil { // checked here so that the error that h keeps names the array
+		return err
+	}
 	var w walk
 	var packed [MaxDims]int
-	n, ok := a.aim(&w, box, &packed)
-	dims := len(a.shape)
-	switch {
-	case !ok || a.usable() != nil: // checked here so that the error that h keeps names the array
-		return a.misfit(box)
-	case n == 0:
-		return nil
-	case strides == nil && len(data) < n:
-		return shortBuffer(box, n, len(data))
-	case strides == nil:
-		strides = packed[:dims]
+	strides, err := a.begin(&w, box, len(data), strides, &packed)
+	for more := strides != nil; more; more = err == nil && w.next() {
+		at, dims := a.memory.At(w.rank).Add(w.offset), len(strides)
+		err = at.StartS(h, op, scale, data[w.within(strides):], w.shape[:dims], strides, w.strides[:dims])
 	}
-	for w.begin(a.dist); ; {
-		at := a.memory.At(w.rank).Add(w.offset)
-		if err := at.StartS(h, op, scale, data[w.within(strides):], w.shape[:dims], strides, w.strides[:dims]); err != nil || !w.next() {
-			return err
-		}
-	}
+	return err
 }
 
 func shortBuffer(box *Box, need, have int) error {
