@@ -19,13 +19,17 @@ type Allocation[T Number] struct {
 	rt     *Runtime
 	held   *holding // own, unless this is a view
 	own    holding
+
+	// Escape analysis tells a Vector's pointers apart only by depth, and its window is as deep as
+	// its local slices. Reaching the window through self lets it escape while they stay on the stack.
+	self *Allocation[T]
 }
 
 // Malloc allocates n zeroed elements on the calling rank (ARMCI_Malloc, ARMCI_Malloc_group). It is
 // collective; n may differ from rank to rank, and be zero.
 func Malloc[T Number](rt *Runtime, n int, options ...win.Option) (*Allocation[T], error) {
 	a := &Allocation[T]{rt: rt}
-	a.held = &a.own
+	a.self, a.held = a, &a.own
 	call := comm.Call{Name: "armci.Malloc", Detail: kernel.KindOf[T]().String(), Err: rt.checkOpen()}
 	if call.Err == nil {
 		a.own.charged, call.Err = rt.charge(n, kernel.KindOf[T]())
@@ -67,7 +71,9 @@ func (a *Allocation[T]) create(call comm.Call, n int, options []win.Option) erro
 // As views an allocation as elements of another type, as C programs do with a cast. Bytes that are
 // left over at the end of a rank's memory are out of the view. Freeing either frees both.
 func As[U, T Number](a *Allocation[T]) *Allocation[U] {
-	return &Allocation[U]{window: win.As[U](a.window), rt: a.rt, held: a.held}
+	view := &Allocation[U]{window: win.As[U](a.window), rt: a.rt, held: a.held}
+	view.self = view
+	return view
 }
 
 // At returns the address of the first element on a rank.
