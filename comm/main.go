@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"time"
 
 	"github.com/go-pgas/pgas/internal/boot"
 	"github.com/go-pgas/pgas/internal/fault"
@@ -131,11 +132,27 @@ func setParallelism(rank *job.Process) {
 }
 
 // runAndFinish tells the other ranks of a panic, and lets it go on to print its own trace.
-func runAndFinish(rank *job.Process, run func(*Comm) error) (err error) {
-	err = errors.New("it panicked")
-	defer func() { err = rank.Finish(err) }()
-	if err = run((*Comm)(rank.World())); err != nil {
+func runAndFinish(rank *job.Process, run func(*Comm) error) error {
+	returned := false
+	defer func() {
+		if !returned {
+			finishInPanic(rank)
+		}
+	}()
+	err := run((*Comm)(rank.World()))
+	if returned = true; err != nil {
 		deferToRankZero(rank)
 	}
-	return err
+	return rank.Finish(err)
+}
+
+// finishInPanic bounds its wait, since Finish would wait for ever for a call that the panic cut short.
+func finishInPanic(rank *job.Process) {
+	const patience = 2 * time.Second
+	finished := make(chan error, 1)
+	go func() { finished <- rank.Finish(errors.New("it panicked")) }()
+	select {
+	case <-finished:
+	case <-time.After(patience):
+	}
 }

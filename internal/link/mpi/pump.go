@@ -13,8 +13,12 @@ const (
 	// spinTime is how long after the last frame the pump polls without a nap.
 	spinTime = 300 * time.Microsecond
 	// A nap is a share of the silence so far, so it delays a frame by little more than that share.
-	napShare   = 8
-	longestNap = time.Millisecond
+	napShare    = 32
+	shortestNap = 10 * time.Microsecond
+	longestNap  = 4 * time.Millisecond
+	// After a yield that takes slowYield, the pump naps in place of yielding for contestTime.
+	slowYield   = time.Millisecond
+	contestTime = 50 * time.Millisecond
 )
 
 // carrier is what a session needs of a communicator. One thread makes all calls. Only close and
@@ -47,6 +51,7 @@ type pump struct {
 	network   *network
 	output    []*stream // those that wait for the carrier
 	broken    error
+	contested time.Time   // until then, the pump does not yield
 	abandoned atomic.Bool // ends every wait
 }
 
@@ -59,13 +64,22 @@ func (p *pump) until(done func() bool) error {
 		}
 		if p.step(deliver) {
 			active = time.Now()
-		} else if silence := time.Since(active); silence < spinTime {
-			wait.Yield()
+		} else if silence := time.Since(active); silence < spinTime && active.After(p.contested) {
+			p.yield()
 		} else {
-			p.network.pumpBell.Sleep(min(silence/napShare, longestNap), p.network.hasOutput.Load)
+			p.network.pumpBell.Sleep(min(max(silence/napShare, shortestNap), longestNap), p.network.hasOutput.Load)
 		}
 	}
 	return nil
+}
+
+// yield lets the rank's other threads run. One that computes keeps the core for a whole time
+// slice, whereas a thread that wakes from a nap gets it back at once.
+func (p *pump) yield() {
+	start := time.Now()
+	if wait.Yield(); time.Since(start) > slowYield {
+		p.contested = time.Now().Add(contestTime)
+	}
 }
 
 // step sends and receives what it can, and reports whether anything moved.
