@@ -1,6 +1,8 @@
 package linalg
 
 import (
+	"fmt"
+
 	"gonum.org/v1/gonum/blas"
 
 	"github.com/go-pgas/pgas/comm"
@@ -16,7 +18,7 @@ import (
 // last. What it owns is used in place. Its working memory does not grow with the matrices.
 func MatMul[T Float](transA, transB blas.Transpose, alpha T, a, b *ga.Array[T], beta T, c *ga.Array[T], options ...Option[T]) error {
 	call := begin("linalg.MatMul")
-	call.note(string([]byte{byte(transA), byte(transB)}))
+	call.note(fmt.Sprintf("%c, %c, alpha %v, beta %v", transA, transB, alpha, beta))
 	shapeA, shapeB, shapeC := admit(&call, "a", a), admit(&call, "b", b), admit(&call, "c", c)
 	call.fail(checkProduct(transA, transB, shapeA, shapeB, shapeC))
 	if call.Err == nil && (c.Overlaps(a) || c.Overlaps(b)) {

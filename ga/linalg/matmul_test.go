@@ -112,6 +112,7 @@ func TestMatMulRefuses(t *testing.T) {
 			x.ErrorContains(err, bad.text)
 		}
 		x.ErrorIs(linalg.MatMul(linalg.NoTrans, transposes[x.rt.Rank()], 1, a, a, 0, c), comm.ErrMismatch)
+		x.ErrorIs(linalg.MatMul(linalg.NoTrans, linalg.NoTrans, float64(x.rt.Rank()), a, a, 0, c), comm.ErrMismatch)
 		x.ErrorIs(linalg.MatMul[float64](linalg.NoTrans, linalg.NoTrans, 1, nil, nil, 0, nil), comm.ErrArgument)
 		x.same(m, contents(x, c))
 	})
