@@ -32,7 +32,7 @@ func AccV[T Number](scale T, vectors ...Vector[T]) error {
 }
 
 func (v *Vector[T]) transfer(op win.Op, scale T) iov.Transfer[T] {
-	a := v.Allocation
+	a := v.Allocation.self
 	return iov.Transfer[T]{Config: &a.rt.methods.Vector, Window: a.window, Op: op, Scale: scale, Rank: v.Rank}
 }
 

@@ -75,7 +75,7 @@ func (g *Group) run(call *Call, sig signature, steps func(why wait.Reason, stamp
 	if r.Profile != nil {
 		defer r.Profile.Begin(profile.Operation{Name: call.Name, Peer: profile.NoPeer, Bytes: sig.bytes}).End()
 	}
-	pin := r.guard.Enter()
+	defer r.guard.Leave(r.guard.Enter())
 	err := r.Waiter.Err() // never nil once the guard is closed
 	if err == nil {
 		var agreed bool
@@ -83,7 +83,6 @@ func (g *Group) run(call *Call, sig signature, steps func(why wait.Reason, stamp
 			err = g.diagnose(call, sig)
 		}
 	}
-	r.guard.Leave(pin)
 	g.state.Store(groupIdle)
 	return fault.In(call.Name, err)
 }

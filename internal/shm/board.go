@@ -161,8 +161,11 @@ func (b *Board) Broadcast(why wait.Reason, stamp uint64, data []byte, root int) 
 
 // Allreduce combines the members' data in their order, so that all get the same bits.
 func (b *Board) Allreduce(why wait.Reason, stamp uint64, u kernel.Update, data []byte) (bool, error) {
+	if len(data) == 0 {
+		return b.Exchange(why, stamp, nil)
+	}
 	members := len(b.panels)
-	for done := 0; done == 0 || done < len(data); done += slotBytes {
+	for done := 0; done < len(data); done += slotBytes {
 		part := chunk(data, done)
 		if agreed, err := b.Exchange(why, stamp, part); !agreed {
 			return false, err
