@@ -38,7 +38,7 @@ func update[T Number](name string, a *Array[T], value T, change func(run []T, va
 	f := frameOf(a)
 	op := newOperation(name, &f)
 	noteNumber(&op, value)
-	return evaluate(&op, a, nil, func(own []T, p *piece[T]) error {
+	return evaluate(&op, a, nil, anyOrder, func(own []T, p *piece[T]) error {
 		for at, n := range p.runs {
 			change(own[at:][:n], value)
 		}
@@ -54,7 +54,7 @@ func Add[T Number](dst *Array[T], alpha T, a *Array[T], beta T, b *Array[T]) err
 	x := matching(&op, &f, a)
 	noteNumber(&op, beta)
 	y := matching(&op, &f, b)
-	return evaluate(&op, dst, []operand[T]{x, y}, func(own []T, p *piece[T]) error {
+	return evaluate(&op, dst, []operand[T]{x, y}, anyOrder, func(own []T, p *piece[T]) error {
 		for at, n := range p.runs {
 			kernel.Add(own[at:][:n], alpha, p.in[0], beta, p.in[1])
 		}
@@ -82,7 +82,7 @@ func apply[D, S Number](name string, dst *Array[D], given bool, f func(out []D, 
 	for _, src := range srcs {
 		operands = append(operands, matching(&op, &guide, src))
 	}
-	return evaluate(&op, dst, operands, func(own []D, p *piece[S]) error {
+	return evaluate(&op, dst, operands, anyOrder, func(own []D, p *piece[S]) error {
 		for at, n := range p.runs {
 			if err := f(own[at:][:n:n], p.in); err != nil {
 				return err

@@ -17,7 +17,7 @@ func Copy[T Number](dst, src *Array[T]) error {
 	return c.run(func() error {
 		return separate(&c.operation, &guide, operands, func() error {
 			o := &operands[0]
-			return c.transfer(anyOrder, func(own []T, p *piece[T]) error {
+			return c.transfer(boxed, func(own []T, p *piece[T]) error {
 				var w walk
 				o.begin(&w, &p.tile)
 				strides := o.inOwnOrder(&p.own.strides)
@@ -75,13 +75,13 @@ func newCopier[T Number](name string, dst, src *Array[T]) copier[T] {
 	return c
 }
 
-func (c *copier[T]) transfer(numbering numbering, start func(own []T, p *piece[T]) error) error {
+func (c *copier[T]) transfer(need need, start func(own []T, p *piece[T]) error) error {
 	if c.direction == win.Put && c.guide.dist.replica {
 		return nil
 	}
 	// The transfers outlive the sweep, and so must the loan of their storage.
 	err := c.guide.memory.Window().Borrow(func([]T) error {
-		return cmp.Or(sweepOver(c.guide, nil, numbering, start), c.request.Wait())
+		return cmp.Or(sweepOver(c.guide, nil, need, start), c.request.Wait())
 	})
 	if err == nil && c.direction == win.Put {
 		return c.other.rt.AllFence()
@@ -106,7 +106,7 @@ func Transpose[T Number](dst, src *Array[T]) error {
 	if len(to.shape) != 2 || len(from.shape) != 2 || to.shape[0] != from.shape[1] || to.shape[1] != from.shape[0] {
 		op.fail(fault.Argument.Errorf("%s is no matrix that can hold the transpose of %s", to.String(), from.String()))
 	}
-	return evaluate(&op, dst, []operand[T]{{src, swappedAxes()}}, assign[T])
+	return evaluate(&op, dst, []operand[T]{{src, swappedAxes()}}, boxed, assign[T])
 }
 
 // assign is the visitor that stores its one operand.

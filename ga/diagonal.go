@@ -54,7 +54,7 @@ func scaleAlong[T Number](name string, a, factors *Array[T], axis int8) error {
 	op := newOperation(name, &matrix)
 	op.include(&matrix, &vector)
 	op.requireVector(&vector, op.requireMatrix(&matrix)[axis], &matrix)
-	return evaluate(&op, a, []operand[T]{{factors, axisMap{axis}}}, func(own []T, p *piece[T]) error {
+	return evaluate(&op, a, []operand[T]{{factors, axisMap{axis}}}, boxed, func(own []T, p *piece[T]) error {
 		factors := p.views[0].data[p.views[0].offset:]
 		for i := range p.shape[0] {
 			if row := own[p.own.offset+i*p.own.strides[0]:][:p.shape[1]]; axis == 0 {
@@ -119,7 +119,7 @@ func updateDiagonal[T Number](name string, a *Array[T], value T, change func(*T,
 	op := newOperation(name, &matrix)
 	op.requireMatrix(&matrix)
 	noteNumber(&op, value)
-	return evaluate(&op, a, nil, func(own []T, p *piece[T]) error {
+	return evaluate(&op, a, nil, boxed, func(own []T, p *piece[T]) error {
 		_, n, at, stride := diagonalOf(&p.tile)
 		for i := range n {
 			change(&own[at+i*stride], value)

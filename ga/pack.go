@@ -87,7 +87,7 @@ func (s *share[T]) pack(dst, src *Array[T], mask *Array[int32], next int) error 
 }
 
 func (s *share[T]) unpack(dst, src *Array[T], mask *Array[int32], next int) error {
-	room := make([]T, s.stride)
+	room := make([]T, len(s.values))
 	return s.each(dst, mask, func(first int, values []T, mask []int32) error {
 		packed := room[:countMarks(mask)]
 		if err := s.move(src, win.Get, next, packed); err != nil {

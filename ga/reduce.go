@@ -41,11 +41,11 @@ func dot[T Number](name string, a, b *Array[T], conjugate bool) (T, error) {
 }
 
 // inspect shows each run of a to one rank. Of a mirrored array that is the copy on rank 0's host.
-func inspect[T Number](a *Array[T], operands []operand[T], numbering numbering, look func(run []T, p *piece[T])) error {
+func inspect[T Number](a *Array[T], operands []operand[T], need need, look func(run []T, p *piece[T])) error {
 	if a.dist.replica {
 		return nil
 	}
-	return sweepOver(a, operands, numbering, func(own []T, p *piece[T]) error {
+	return sweepOver(a, operands, need, func(own []T, p *piece[T]) error {
 		for at, n := range p.runs {
 			look(own[at:][:n], p)
 		}

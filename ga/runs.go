@@ -20,30 +20,31 @@ type view[T Number] struct {
 	place
 }
 
-// numbering says whether a visitor needs the row-major numbers of the elements.
-type numbering bool
+// need is what a visitor must know of where its elements are. The less, the longer runs can be.
+type need uint8
 
 const (
-	anyOrder numbering = false
-	numbered numbering = true // a run's elements have consecutive numbers, so runs may be shorter
+	anyOrder need = iota // nothing
+	boxed                // the tile's box
+	numbered             // their numbers in row-major order
 )
 
 // piece is what a sweep shows its visitor: a tile, and the operands' matching elements.
 type piece[T Number] struct {
 	tile
-	extent    []int // the guide's shape
-	operands  []operand[T]
-	views     []view[T]
-	numbering numbering
+	extent   []int // the guide's shape
+	operands []operand[T]
+	views    []view[T]
+	need     need
 
 	// The current run.
 	in     [][]T // each operand's elements
 	number int   // of its first element in the guide
 }
 
-func (p *piece[T]) prepare(extent []int, operands []operand[T], numbering numbering) {
+func (p *piece[T]) prepare(extent []int, operands []operand[T], need need) {
 	n := len(operands)
-	p.extent, p.numbering, p.operands = extent, numbering, append(p.operands[:0], operands...)
+	p.extent, p.need, p.operands = extent, need, append(p.operands[:0], operands...)
 	p.views, p.in = slices.Grow(p.views[:0], n)[:n], slices.Grow(p.in[:0], n)[:n]
 }
 
@@ -100,5 +101,5 @@ func (p *piece[T]) continues(axis, n int, numbers *place) bool {
 			return false
 		}
 	}
-	return p.own.strides[axis] == n && (p.numbering == anyOrder || numbers.strides[axis] == n)
+	return p.own.strides[axis] == n && (p.need != numbered || numbers.strides[axis] == n)
 }

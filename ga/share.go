@@ -15,7 +15,8 @@ type share[T Number] struct {
 	team    []int // the ranks that together write one copy of the destination
 	seat    int   // the caller's place among them
 	lo, hi  int
-	stride  int // elements at a time
+	values  []T // a part at a time
+	marks   []int32
 	request win.Request
 }
 
@@ -30,17 +31,19 @@ func newShare[T Number](dst *Array[T], n int) *share[T] {
 	s.seat = slices.Index(s.team, me)
 	start := func(seat int) int { return n/len(s.team)*seat + max(seat-len(s.team)+n%len(s.team), 0) }
 	s.lo, s.hi = start(s.seat), start(s.seat+1)
-	s.stride = min(s.hi-s.lo, batchBytes/kernel.SizeOf[T]())
+	part := min(s.hi-s.lo, batchBytes/(kernel.SizeOf[T]()+kernel.SizeOf[int32]()))
+	s.values, s.marks = make([]T, part), make([]int32, part)
 	return s
 }
 
 func (s *share[T]) earlier() []int { return s.team[:s.seat] }
 
-// each reads the share of an array and of a mask, a part at a time. Either may be nil, for zeros.
+// each reads the share of an array and of a mask, a part at a time. Either may be nil; a nil mask
+// marks nothing.
 func (s *share[T]) each(a *Array[T], mask *Array[int32], use func(first int, values []T, mask []int32) error) error {
-	values, marks := make([]T, s.stride), make([]int32, s.stride)
-	for first := s.lo; first < s.hi; first += s.stride {
-		n := min(s.stride, s.hi-first)
+	values, marks := s.values, s.marks
+	for first := s.lo; first < s.hi; first += len(values) {
+		n := min(len(values), s.hi-first)
 		var err error
 		if a != nil {
 			err = startRange(a, &s.request, win.Get, first, values[:n])

@@ -2,6 +2,7 @@ package ga
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 
 	"github.com/go-pgas/pgas/internal/kernel"
@@ -9,14 +10,14 @@ import (
 )
 
 // A sweep is the engine of the collective mathematics. Each rank visits its own blocks of one
-// array, the guide, with the matching elements of some operands. Where those are its own too, it
-// visits the whole block in place. Otherwise it cuts the block into tiles and fetches what they
+// array, the guide, with the matching elements of some operands. Where those are in memory that it
+// can address, it reads them in place. Otherwise it cuts the block into tiles and fetches what they
 // lack in batches, one of which travels while the one before is worked on.
 type sweep[T Number] struct {
 	piece[T]
-	storage [][]T // the caller's own, for each operand
 	batches [2]batch[T]
-	filling int // which batch takes new tiles
+	filling int    // which batch takes new tiles
+	flat    [1]int // the extent of a guide that is visited as one run
 }
 
 // batch is tiles that wait for elements.
@@ -38,16 +39,19 @@ var sweeps [kernel.Complex128 + 1]sync.Pool
 
 // sweepOver calls visit for pieces that together are the caller's part of the guide, whose storage
 // is own. The pieces and their order depend only on the layouts and the engines.
-func sweepOver[D, T Number](guide *Array[D], operands []operand[T], numbering numbering, visit func(own []D, p *piece[T]) error) error {
+func sweepOver[D, T Number](guide *Array[D], operands []operand[T], need need, visit func(own []D, p *piece[T]) error) error {
 	pool := &sweeps[kernel.KindOf[T]()]
 	s, ok := pool.Get().(*sweep[T])
 	if !ok {
 		s = new(sweep[T])
 	}
-	s.prepare(guide.shape, operands, numbering)
+	s.prepare(guide.shape, operands, need)
 	err := guide.memory.Window().Borrow(func(own []D) error {
-		return s.borrow(func() (err error) {
+		return pinned(operands, func() (err error) {
 			visit := func() error { return visit(own, &s.piece) }
+			if need == anyOrder && storedAlike(guide, operands) {
+				return s.visitAll(len(own), visit)
+			}
 			for _, block := range guide.dist.mine {
 				if t, ok := ownTile(guide, block); ok {
 					if err = s.feed(&t, visit); err != nil {
@@ -58,8 +62,6 @@ func sweepOver[D, T Number](guide *Array[D], operands []operand[T], numbering nu
 			return s.drain(err, visit)
 		})
 	})
-	clear(s.storage)
-	s.storage = s.storage[:0]
 	s.forget()
 	pool.Put(s)
 	return err
@@ -79,31 +81,66 @@ func ownTile[T Number](a *Array[T], block int) (t tile, ok bool) {
 	return t, true
 }
 
-// borrow runs work with the storage of all operands.
-func (s *sweep[T]) borrow(work func() error) error {
-	if len(s.storage) == len(s.operands) {
+// pinned runs work while the operands cannot be freed.
+func pinned[T Number](operands []operand[T], work func() error) error {
+	if len(operands) == 0 {
 		return work()
 	}
-	return s.operands[len(s.storage)].array.memory.Window().Borrow(func(storage []T) error {
-		s.storage = append(s.storage, storage)
-		return s.borrow(work)
-	})
+	return operands[0].array.memory.Window().Borrow(func([]T) error { return pinned(operands[1:], work) })
 }
 
-// holds reports whether the caller has all of a walk's box, of n elements, in one block.
-func holds[T Number](a *Array[T], w *walk, n int) bool {
-	return w.rank == a.rt.Rank() && elementsIn(w.shape[:len(a.shape)]) == n
+// storedAlike reports whether the caller's storage holds nothing but elements of the guide, and
+// that of each operand the matching ones at the same places.
+func storedAlike[D, T Number](guide *Array[D], operands []operand[T]) bool {
+	for _, o := range operands {
+		if a := o.array; a.isPatch || a.dist.halo != nil || o.follows != sameAxes() || !a.dist.storesLike(guide.dist) {
+			return false
+		}
+	}
+	return !guide.isPatch && guide.dist.halo == nil
 }
 
-// point makes a tile the current piece. Operands that are not the caller's own are taken from the
+func (d *distribution) storesLike(e *distribution) bool {
+	return d == e || slices.Equal(d.mine, e.mine) &&
+		slices.EqualFunc(d.axes, e.axes, func(a, b axis) bool { return slices.Equal(a.spans, b.spans) }) &&
+		!slices.ContainsFunc(d.mine, func(block int) bool { return d.homes[block].base != e.homes[block].base })
+}
+
+// visitAll visits the n elements of arrays that are stored alike as one run, however many blocks
+// they make.
+func (s *sweep[T]) visitAll(n int, visit func() error) error {
+	if n == 0 {
+		return nil
+	}
+	whole := place{strides: [MaxDims]int{1}}
+	s.flat[0], s.extent, s.tile = n, s.flat[:], tile{shape: [MaxDims]int{n}, own: whole}
+	for i, o := range s.operands {
+		s.views[i] = view[T]{o.array.memory.Window().Local(), whole}
+	}
+	return visit()
+}
+
+// mapped returns the storage in which the caller can read all of a walk's box, of n elements, or
+// nil if there is none.
+func mapped[T Number](a *Array[T], w *walk, n int) []T {
+	window := a.memory.Window()
+	if window.Remote(w.rank) || elementsIn(w.shape[:len(a.shape)]) != n {
+		return nil
+	}
+	storage, _ := window.Shared(w.rank) // if this fails, so does the get that takes its place
+	return storage
+}
+
+// point makes a tile the current piece. Operands that are not mapped are taken from the
 // start of fetched, whose rest it returns; it fails if they are not there.
 func (s *sweep[T]) point(t *tile, fetched []T) (rest []T, ok bool) {
 	var w walk
 	for i := range s.operands {
 		o := &s.operands[i]
-		switch n := o.begin(&w, t); {
-		case holds(o.array, &w, n):
-			s.views[i] = view[T]{s.storage[i], place{w.offset, o.inGuideOrder(&w.strides)}}
+		n := o.begin(&w, t)
+		switch storage := mapped(o.array, &w, n); {
+		case storage != nil:
+			s.views[i] = view[T]{storage, place{w.offset, o.inGuideOrder(&w.strides)}}
 		case n <= len(fetched):
 			strides := packedStrides(&w, len(o.array.shape))
 			s.views[i], fetched = view[T]{fetched[:n], place{0, o.inGuideOrder(&strides)}}, fetched[n:]
@@ -186,7 +223,7 @@ func (s *sweep[T]) fetch(t *tile, visit func() error) error {
 	lacking, remote := 0, false
 	for i := range s.operands {
 		o := &s.operands[i]
-		if n := o.begin(&w, t); !holds(o.array, &w, n) {
+		if n := o.begin(&w, t); mapped(o.array, &w, n) == nil {
 			lacking, remote = lacking+n, remote || o.array.memory.Window().Remote(w.rank)
 		}
 	}
@@ -203,7 +240,7 @@ func (s *sweep[T]) fetch(t *tile, visit func() error) error {
 	}
 	for i := range s.operands {
 		o := &s.operands[i]
-		if n := o.begin(&w, t); !holds(o.array, &w, n) {
+		if n := o.begin(&w, t); mapped(o.array, &w, n) == nil {
 			used, strides := len(b.buffer), packedStrides(&w, len(o.array.shape))
 			b.buffer = b.buffer[:used+n]
 			if err := startWalk(o.array, &b.request, win.Get, &w, b.buffer[used:], &strides); err != nil {
@@ -243,9 +280,9 @@ func (s *sweep[T]) drain(err error, visit func() error) error {
 }
 
 // evaluate is an operation that sets each element of dst from the matching ones of the operands.
-func evaluate[D, T Number](op *operation, dst *Array[D], operands []operand[T], visit func(own []D, p *piece[T]) error) error {
+func evaluate[D, T Number](op *operation, dst *Array[D], operands []operand[T], need need, visit func(own []D, p *piece[T]) error) error {
 	return op.run(func() error {
 		f := frameOf(dst)
-		return separate(op, &f, operands, func() error { return sweepOver(dst, operands, anyOrder, visit) })
+		return separate(op, &f, operands, func() error { return sweepOver(dst, operands, need, visit) })
 	})
 }
