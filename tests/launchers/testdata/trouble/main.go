@@ -26,19 +26,22 @@ func main() {
 			child := exec.Command(os.Args[0], "size")
 			child.Stdout, child.Stderr = os.Stdout, os.Stderr
 			return child.Run()
-		case "signal":
-			return handleSignal(c)
+		case "signal", "await":
+			return handleSignal(c, how == "signal")
 		default:
 			return loseRankTwo(c, how, os.Args[2])
 		}
 	})
 }
 
-func handleSignal(c *comm.Comm) error {
+// handleSignal waits for SIGUSR1, from itself or from the launcher, and then makes a collective call.
+func handleSignal(c *comm.Comm, fromItself bool) error {
 	warned := make(chan os.Signal, 1)
 	signal.Notify(warned, syscall.SIGUSR1)
-	if err := syscall.Kill(os.Getpid(), syscall.SIGUSR1); err != nil {
-		return err
+	if fromItself {
+		if err := syscall.Kill(os.Getpid(), syscall.SIGUSR1); err != nil {
+			return err
+		}
 	}
 	<-warned
 	saved, err := comm.Reduce(c, comm.Sum, 1)
