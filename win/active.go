@@ -74,7 +74,7 @@ func (w *window) Begin(targets ...int) error {
 		if e.accessing, err = w.sortedRanks(e.accessing, targets); err != nil {
 			return err
 		}
-		if err := w.enter(beginEpoch); err != nil {
+		if err := w.enter(e.kind.Load(), beginEpoch); err != nil {
 			return err
 		}
 		for _, rank := range e.accessing {

@@ -2,7 +2,6 @@ package win
 
 import (
 	"strconv"
-	"sync/atomic"
 
 	"github.com/go-pgas/pgas/internal/job"
 )
@@ -36,7 +35,7 @@ func (w *window) addControl() error {
 	if !w.alwaysOpen {
 		w.epochs = &epochs{
 			locks:     locks,
-			held:      make([]atomic.Uint32, ranks),
+			held:      make([]word, ranks),
 			posts:     signals{words: words, first: signalWords},
 			completes: signals{words: words, first: signalWords + wholeLines(ranks)},
 			detail:    "the group's allocation no. " + strconv.Itoa(w.home.Serial),

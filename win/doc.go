@@ -1,9 +1,13 @@
-// Package win is one-sided communication on windows, after chapter 12 of the MPI standard.
+// Package win is one-sided communication on windows, after the one-sided chapter of the MPI standard.
 //
 // Each rank of a group opens some memory as a [Window]. Within an epoch, any rank may then put,
 // get and accumulate there without the owner's help. Targets on the same host are reached through
 // shared memory and the others by messages; the choice is made for each window and target, and
 // never changes a result.
+//
+// A window is made by [Allocate], [Create], [AllocateShared] or [CreateDynamic]. An epoch is begun
+// by [Window.Fence], [Window.Begin], [Window.Lock] or [Window.LockAll], or lasts for ever if the
+// window is [AlwaysOpen]. docs/windows.md gives the Go form of each MPI call.
 //
 // # Completion and order
 //

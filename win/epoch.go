@@ -11,13 +11,13 @@ import (
 
 // epochs is the caller's state of synchronisation on a window.
 type epochs struct {
-	mu     sync.Mutex    // held by the calls that change kind, and guards accessing
-	kind   atomic.Uint32 // of the access epoch, unless that is made of locks on single ranks
-	detail string        // tells this window's fences from another's
+	mu     sync.Mutex // held by the calls that begin or end a fence's or Begin's epoch; guards accessing
+	kind   word       // of the access epoch, unless that is made of locks on single ranks
+	detail string     // tells this window's fences from another's
 
 	locks     lockTable
-	held      []atomic.Uint32 // by rank: the mode of the lock that the caller holds or waits for
-	lockedAny atomic.Bool     // ever
+	held      []word      // by rank: the mode of the lock that the caller holds or waits for
+	lockedAny atomic.Bool // ever
 
 	posts, completes signals
 	accessing        []int
@@ -32,11 +32,12 @@ const (
 	noEpoch = iota
 	fenceEpoch
 	lockAllEpoch
+	lockAllChanging // its locks are being taken or released
 	beginEpoch
 )
 
 func errOpen(kind uint32) error {
-	return fault.Epoch.Errorf("the epoch of %s has not ended", [...]string{lockAllEpoch: "LockAll", beginEpoch: "Begin"}[kind])
+	return fault.Epoch.Errorf("the epoch of %s has not ended", [...]string{lockAllEpoch: "LockAll", lockAllChanging: "LockAll", beginEpoch: "Begin"}[kind])
 }
 
 // synchronisable returns an error unless the window's epochs may be begun and ended.
@@ -50,7 +51,7 @@ func (w *window) synchronisable() error {
 	return nil
 }
 
-// changeEpoch runs change, which is the call of a name, while no other call changes the kind.
+// changeEpoch runs change, which is the call of a name, with mu held.
 func (w *window) changeEpoch(call string, change func(*epochs) error) error {
 	if err := w.synchronisable(); err != nil {
 		return w.failed(call, err)
@@ -60,11 +61,10 @@ func (w *window) changeEpoch(call string, change func(*epochs) error) error {
 	return w.failed(call, change(w.epochs))
 }
 
-// enter changes the kind of epoch, if no epoch is open but that of a fence. A fence's ends there,
-// as in MPI, where it begins only if operations follow it. The caller holds mu.
-func (w *window) enter(kind uint32) error {
+// enter changes the kind of epoch from before, unless that is one that must be ended first. A
+// fence's need not be, as in MPI, but then the caller holds mu.
+func (w *window) enter(before, kind uint32) error {
 	e := w.epochs
-	before := e.kind.Load()
 	if before > fenceEpoch {
 		return errOpen(before)
 	}
@@ -72,7 +72,9 @@ func (w *window) enter(kind uint32) error {
 		return nil
 	}
 	// Lock does these two in the other order, so one of the calls sees the other.
-	e.kind.Store(kind)
+	if !e.kind.CompareAndSwap(before, kind) {
+		return fault.Epoch.Errorf("another goroutine is beginning an epoch")
+	}
 	if rank := e.firstLocked(); rank >= 0 {
 		e.kind.Store(before)
 		return fault.Epoch.Errorf("rank %d is still locked", rank)
@@ -117,16 +119,18 @@ func (w *window) fence(name string, next uint32) error {
 	before, call := e.kind.Load(), comm.Call{Name: name, Detail: e.detail}
 	if e.exposed.Load() {
 		call.Err = fault.Epoch.Errorf("the epoch of Post has not ended")
-	} else if call.Err = w.enter(fenceEpoch); call.Err == nil {
-		call.Err = CompleteAll(w.Comm())
+	} else {
+		call.Err = w.enter(before, fenceEpoch)
 	}
+	if call.Err != nil {
+		return w.group.Agree(call)
+	}
+	call.Err = CompleteAll(w.Comm())
 	err := w.group.Agree(call)
 	if err != nil {
 		next = before
 	}
-	if e.kind.Load() != next {
-		e.kind.Store(next)
-	}
+	e.kind.Store(next)
 	if (before == fenceEpoch) != (next == fenceEpoch) {
 		w.openAll(next == fenceEpoch)
 	}

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/go-pgas/pgas/comm"
+	"github.com/go-pgas/pgas/internal/guard"
 	"github.com/go-pgas/pgas/internal/job"
 	"github.com/go-pgas/pgas/internal/profile"
 )
@@ -12,9 +13,11 @@ import (
 // Flush returns when the caller's operations on a rank have taken effect and are visible to all
 // (MPI_Win_flush).
 func (w *window) Flush(rank int) error {
-	w.flushes.Add(1)
+	if w.flushes.EnterAs(guard.Caller()); w.ready(rank) != nil {
+		return nil
+	}
 	t, err := w.admit(rank)
-	if err == nil && !t.peer.Settled() {
+	if err == nil {
 		err = fence(w.Comm(), t.peer.Rank())
 	}
 	return w.failed("Flush", err)
@@ -22,7 +25,7 @@ func (w *window) Flush(rank int) error {
 
 // FlushAll is Flush for all ranks at once (MPI_Win_flush_all).
 func (w *window) FlushAll() error {
-	w.flushes.Add(1)
+	w.flushes.Enter()
 	err := w.inEpoch()
 	if err == nil {
 		err = CompleteAll(w.Comm())
@@ -54,9 +57,9 @@ func (w *window) FlushLocalAll() error {
 // Sync is a memory barrier: other ranks see the caller's own loads and stores before it as earlier
 // than those after it (MPI_Win_sync).
 func (w *window) Sync() {
-	var word atomic.Uint32
-	word.Add(1)
-	word.Load() // on arm64 it is the pair that orders later loads
+	var barrier atomic.Uint32
+	barrier.Add(1)
+	barrier.Load() // on arm64 it is the pair that orders later loads
 }
 
 // Complete flushes a rank of c in every window at once, whatever their epochs.

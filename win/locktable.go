@@ -7,6 +7,7 @@ import (
 	"github.com/go-pgas/pgas/internal/guard"
 	"github.com/go-pgas/pgas/internal/kernel"
 	"github.com/go-pgas/pgas/internal/profile"
+	"github.com/go-pgas/pgas/internal/shm"
 	"github.com/go-pgas/pgas/internal/wait"
 )
 
@@ -17,16 +18,16 @@ import (
 // are done, and a shared one when the exclusive ones among them are. So requests are served in
 // order, and a free lock costs one step to take and one to release, whoever hosts it.
 //
-// A rank that must wait writes in its seat what it waits for, and sleeps on a doorbell in its own
-// memory. A release that leaves requests behind reads the seats, and rings just those whose turn
-// has come. A rank makes at most one request for a lock at a time.
+// A rank that must wait for more than a moment writes its turn in its seat, and sleeps on a doorbell
+// in its own memory. A release that finds such ranks reads the seats, and rings just those whose
+// turn has come. A rank makes at most one request for a lock at a time.
 type lockTable struct {
 	words         *Window[int64]
 	first, stride int
 }
 
 // tally counts a lock's requests. It fits a cache line, and so is under one stripe lock.
-type tally [4]int64
+type tally [5]int64
 
 // The counts of a tally.
 const (
@@ -34,6 +35,7 @@ const (
 	askedShared
 	done
 	doneShared
+	seated // the requests that need their doorbell rung
 )
 
 // A seat is vacant, taken, or else holds a turn.
@@ -70,41 +72,81 @@ func (l *lockTable) at(index int) int { return l.first + index*l.stride }
 
 func (l *lockTable) seat(at int) int { return at + len(tally{}) + l.words.group.Me() }
 
-// step writes the caller's seat, then adds to the tally and replaces add by what it found there.
-func (l *lockTable) step(host, at int, seat int64, add *tally) error {
-	w := l.words
+// enter locks and returns the words of a lock, if they are mapped and under one stripe lock. It
+// spares the two steps of every epoch the general path. The caller must leave, unless that is nil.
+func (l *lockTable) enter(host, at int) (*shm.Lock, guard.Pin, []int64) {
+	w := &l.words.window
 	pin := w.home.Guard.EnterAs(guard.Caller())
 	if t := w.ready(host); t != nil && !t.remote && t.StripeRoom(at*wordBytes) >= l.stride*wordBytes {
-		lock := t.LockAt(at * wordBytes)
-		err := lock.Acquire(w.locker)
-		if err == nil {
-			words := kernel.Cast[int64](t.Bytes)
-			words[l.seat(at)] = seat
-			counts := (*tally)(words[at:])
-			for i, old := range counts {
-				counts[i], add[i] = old+add[i], old
-			}
-			lock.Release()
+		if lock := t.LockAt(at * wordBytes); lock.Try(w.locker) || lock.Acquire(w.locker) == nil {
+			return lock, pin, kernel.Cast[int64](t.Bytes)[at:]
 		}
-		w.home.Guard.Leave(pin)
-		return err
 	}
 	w.home.Guard.Leave(pin)
-	if err := w.Accumulate(Replace, []int64{seat}, host, l.seat(at)); err != nil {
-		return err
-	}
-	return w.GetAccumulate(Sum, Origin[int64]{Data: add[:]}, Origin[int64]{Data: add[:]}, Target{Rank: host, Offset: at})
+	return nil, pin, nil
 }
 
-func (l *lockTable) acquire(call string, mode LockMode, host, index int) error {
-	at, t := l.at(index), tally{asked: 1}
-	if mode == LockShared {
-		t[askedShared] = 1
+func (l *lockTable) leave(lock *shm.Lock, pin guard.Pin) {
+	lock.Release()
+	l.words.home.Guard.Leave(pin)
+}
+
+// step writes the caller's seat, then adds to the tally and replaces add by what it found there.
+func (l *lockTable) step(host, at int, seat int64, add *tally) error {
+	if lock, pin, words := l.enter(host, at); lock != nil {
+		words[l.seat(0)] = seat
+		for i := range add {
+			words[i], add[i] = words[i]+add[i], words[i]
+		}
+		l.leave(lock, pin)
+		return nil
 	}
+	if err := l.words.Accumulate(Replace, []int64{seat}, host, l.seat(at)); err != nil {
+		return err
+	}
+	return l.words.GetAccumulate(Sum, Origin[int64]{Data: add[:]}, Origin[int64]{Data: add[:]}, Target{Rank: host, Offset: at})
+}
+
+// shared is 1 for a shared lock, and otherwise 0.
+func (m LockMode) shared() int64 { return int64(LockExclusive - m) }
+
+func (l *lockTable) acquire(call string, mode LockMode, host, index int) error {
+	at := l.at(index)
+	if lock, pin, words := l.enter(host, at); lock != nil {
+		t := (*tally)(words)
+		mine, serving := t.next(mode), t.serving(mode)
+		t[asked], t[askedShared], words[l.seat(0)] = t[asked]+1, t[askedShared]+mode.shared(), taken
+		if l.leave(lock, pin); serving == mine || l.comesSoon(mode, host, at, mine) {
+			return nil
+		}
+		return l.await(call, mode, host, at, mine)
+	}
+	t := tally{asked: 1, askedShared: mode.shared()}
 	if err := l.step(host, at, taken, &t); err != nil || t.serving(mode) == t.next(mode) {
 		return err
 	}
 	return l.await(call, mode, host, at, t.next(mode))
+}
+
+// comesSoon watches a mapped lock for a few microseconds, and reports whether a turn came.
+func (l *lockTable) comesSoon(mode LockMode, host, at int, mine int64) (came bool) {
+	const looks = 2000
+	w := l.words
+	pin := w.home.Guard.Enter()
+	for i := 0; i < looks && !came && !w.Freed() && !w.locker.Waiter.Crowded; i++ {
+		came = peekServing(kernel.Cast[int64](w.targets[host].Bytes)[at:], mode) == mine
+	}
+	w.home.Guard.Leave(pin)
+	var t tally
+	return came && l.step(host, at, taken, &t) == nil && t.serving(mode) == mine
+}
+
+// peekServing is only a hint, like differs.
+//
+//go:norace
+//go:noinline
+func peekServing(words []int64, mode LockMode) int64 {
+	return turn(mode, words[done]-mode.shared()*words[doneShared])
 }
 
 // tryAcquire takes a lock exclusively if nobody holds it or waits for it.
@@ -127,10 +169,12 @@ func (l *lockTable) await(call string, mode LockMode, host, at int, mine int64) 
 	}
 	why := wait.Reason{Call: call, Ranks: w.group.Members()[host : host+1], Passive: true}
 	rings, err := w.FetchAndOp(NoOp, 0, w.group.Me(), doorbellWord)
-	for checked, absent := time.Now(), -1; err == nil; {
-		var t tally
-		if err := l.step(host, at, mine, &t); err != nil || t.serving(mode) == mine {
+	for checked, absent, t := time.Now(), -1, (tally{seated: 1}); err == nil; t = (tally{}) {
+		if err := l.step(host, at, mine, &t); err != nil {
 			return err
+		}
+		if t.serving(mode) == mine {
+			return w.Accumulate(Sum, []int64{-1}, host, at+seated)
 		}
 		if absent >= 0 {
 			w.locker.Waiter.Abandoned(wait.Reason{Call: call + ", for a lock that it held", Ranks: []int{absent}})
@@ -169,16 +213,23 @@ func (l *lockTable) seats(space *scratch, host, at int) ([]int64, error) {
 }
 
 func (l *lockTable) release(mode LockMode, host, index int) error {
-	at, shared := l.at(index), int64(0)
-	if mode == LockShared {
-		shared = 1
+	at := l.at(index)
+	if lock, pin, words := l.enter(host, at); lock != nil {
+		t := (*tally)(words)
+		t[done], t[doneShared], words[l.seat(0)] = t[done]+1, t[doneShared]+mode.shared(), vacant
+		if t[seated] == 0 {
+			l.leave(lock, pin)
+			return nil
+		}
+		after := *t
+		l.leave(lock, pin)
+		return l.ringNext(mode, host, at, &after)
 	}
-	t := tally{done: 1, doneShared: shared}
-	err := l.step(host, at, vacant, &t)
-	t[done], t[doneShared] = t[done]+1, t[doneShared]+shared
-	if err != nil || t[done] == t[asked] {
+	t := tally{done: 1, doneShared: mode.shared()}
+	if err := l.step(host, at, vacant, &t); err != nil || t[seated] == 0 {
 		return err
 	}
+	t[done], t[doneShared] = t[done]+1, t[doneShared]+mode.shared()
 	return l.ringNext(mode, host, at, &t)
 }
 

@@ -46,6 +46,7 @@ func bytesIn[T Element](n int) (int, error) {
 func newWindow[T Element](c *comm.Comm, flavour Flavour, call string, options []Option) *Window[T] {
 	w := new(Window[T])
 	w.group, w.flavour = (*job.Group)(c), flavour
+	w.flushes.Open()
 	rank := w.group.Owner()
 	w.locker, w.targets = &rank.Locker, make([]target, c.Size())
 	w.call.Name, w.call.Detail, w.engines = call, kernel.KindOf[T]().String(), rank.Settings.Engines

@@ -77,7 +77,7 @@ func (w *window) Unlock(rank int) error {
 	}
 	held := &w.epochs.held[rank]
 	mode := LockMode(held.Load())
-	if mode == 0 || !w.targets[rank].open.CompareAndSwap(true, false) {
+	if mode == 0 || !w.targets[rank].open.Take() {
 		return w.failed("Unlock", fault.Epoch.Errorf("there has been no Lock of rank %d", rank))
 	}
 	err := w.release(mode, rank)
@@ -89,6 +89,9 @@ func (w *window) Unlock(rank int) error {
 // operations on their stream, and so completes them in the same round trip.
 func (w *window) release(mode LockMode, rank int) (err error) {
 	locks, t := &w.epochs.locks, &w.targets[rank]
+	if t.peer.Settled() {
+		return locks.release(mode, rank, 0)
+	}
 	if !locks.words.targets[rank].remote {
 		err = t.settle()
 	}
@@ -102,34 +105,44 @@ func (w *window) release(mode LockMode, rank int) (err error) {
 // shared lock on each, in order of rank. A window that nobody locks exclusively is better made
 // [AlwaysOpen].
 func (w *window) LockAll() error {
-	return w.changeEpoch("LockAll", func(e *epochs) error {
-		if err := w.enter(lockAllEpoch); err != nil {
-			return err
+	e, err := w.epochs, w.synchronisable()
+	switch {
+	case err != nil:
+		return w.failed("LockAll", err)
+	case e.kind.Load() == noEpoch:
+		err = w.failed("LockAll", w.enter(noEpoch, lockAllChanging))
+	default:
+		err = w.changeEpoch("LockAll", func(*epochs) error { return w.enter(e.kind.Load(), lockAllChanging) })
+	}
+	if err != nil {
+		return err
+	}
+	for rank := range w.targets {
+		if err := e.locks.acquire("win.LockAll", LockShared, rank, 0); err != nil {
+			e.kind.Store(noEpoch)
+			return w.failed("LockAll", err)
 		}
-		for rank := range w.targets {
-			if err := e.locks.acquire("win.LockAll", LockShared, rank, 0); err != nil {
-				e.kind.Store(noEpoch)
-				return err
-			}
-		}
-		w.openAll(true)
-		return nil
-	})
+	}
+	w.openAll(true)
+	e.kind.Store(lockAllEpoch)
+	return nil
 }
 
 // UnlockAll completes the caller's operations and ends that epoch (MPI_Win_unlock_all).
 func (w *window) UnlockAll() error {
-	return w.changeEpoch("UnlockAll", func(e *epochs) (first error) {
-		if e.kind.Load() != lockAllEpoch {
-			return fault.Epoch.Errorf("there has been no LockAll")
+	first := w.synchronisable()
+	if first == nil && !w.epochs.kind.CompareAndSwap(lockAllEpoch, lockAllChanging) {
+		first = fault.Epoch.Errorf("there has been no LockAll")
+	}
+	if first != nil {
+		return w.failed("UnlockAll", first)
+	}
+	w.openAll(false)
+	for rank := range w.targets {
+		if err := w.release(LockShared, rank); first == nil {
+			first = err
 		}
-		w.openAll(false)
-		for rank := range w.targets {
-			if err := w.release(LockShared, rank); first == nil {
-				first = err
-			}
-		}
-		e.kind.Store(noEpoch)
-		return first
-	})
+	}
+	w.epochs.kind.Store(noEpoch)
+	return w.failed("UnlockAll", first)
 }

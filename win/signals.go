@@ -20,16 +20,16 @@ type signals struct {
 // send signals a rank, after the caller's earlier operations on it.
 func (s *signals) send(to int) error {
 	w := s.words
-	t, word := &w.targets[to], s.first+w.group.Me()
+	t, at := &w.targets[to], s.first+w.group.Me()
 	defer w.home.Guard.Leave(w.home.Guard.Enter())
 	switch {
 	case w.Freed():
 		return fault.Freed
 	case t.remote:
-		return cmp.Or(w.Accumulate(Sum, []int64{1}, to, word), w.wake(to))
+		return cmp.Or(w.Accumulate(Sum, []int64{1}, to, at), w.wake(to))
 	}
 	refusal := t.settle()
-	atomic.AddInt64(&kernel.Cast[int64](t.Bytes)[word], 1)
+	atomic.AddInt64(&kernel.Cast[int64](t.Bytes)[at], 1)
 	if err := w.wake(to); err != nil {
 		return err
 	}
@@ -67,13 +67,13 @@ func (s *signals) receive(call string, from int, patient bool) (came bool, err e
 }
 
 func (s *signals) pending(from int) (bool, error) {
-	w, word := s.words, s.first+from
+	w, at := s.words, s.first+from
 	switch {
 	case w.Freed():
 		return false, fault.Freed
 	case w.targets[from].remote:
-		sent, err := w.FetchAndOp(NoOp, 0, w.group.Me(), word)
+		sent, err := w.FetchAndOp(NoOp, 0, w.group.Me(), at)
 		return sent > s.received[from], err
 	}
-	return atomic.LoadInt64(&kernel.Cast[int64](w.own().Bytes)[word]) > s.received[from], nil
+	return atomic.LoadInt64(&kernel.Cast[int64](w.own().Bytes)[at]) > s.received[from], nil
 }

@@ -49,6 +49,9 @@ func (w *Window[T]) Transfer(op Op, origin Origin[T], to Target) error {
 // Start begins a [Window.Transfer] as a part of r (MPI_Rput, MPI_Rget, MPI_Raccumulate). With a
 // nil r, only a flush completes it. An error is returned, and also kept for r's wait.
 func (w *Window[T]) Start(r *Request, op Op, origin Origin[T], to Target) error {
+	if origin.Type == nil && to.Type == nil && !w.Remote(to.Rank) {
+		return r.Keep(w.Do(op, origin.Scale, origin.Data, to.Rank, to.Offset))
+	}
 	pin := w.home.Guard.Enter()
 	a, whole := access{update: update(op, origin.Scale), rank: to.Rank, offset: to.Offset}, origin.implied()
 	return r.Keep(w.finish(pin, op, w.start(r, &a, layoutOr(to.Type, &whole), kernel.Bytes(origin.Data), layoutOr(origin.Type, &whole))))

@@ -77,4 +77,11 @@ func (w *window) findOwn(a *access, offset, size int) error {
 //
 //go:norace
 //go:noinline
-func differs(shared, known []byte) bool { return string(shared) != string(known) }
+func differs(shared, known []byte) bool {
+	for i := range known { // the runtime's comparisons would tell the race detector
+		if shared[i] != known[i] {
+			return true
+		}
+	}
+	return false
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/internal/crossmem"
 	"github.com/go-pgas/pgas/internal/fault"
+	"github.com/go-pgas/pgas/internal/guard"
 	"github.com/go-pgas/pgas/internal/job"
 	"github.com/go-pgas/pgas/internal/kernel"
 	"github.com/go-pgas/pgas/internal/pt2pt"
@@ -32,15 +33,15 @@ type window struct {
 	token      crossmem.Token
 	attributes attributes
 	renamed    atomic.Pointer[string]
-	flushes    atomic.Int64
+	flushes    guard.Guard // only counts, which costs its owner no atomic instruction
 }
 
 // target is how one rank's memory is reached.
 type target struct {
 	shm.Memory // Bytes is nil unless it is mapped
 	peer       *pt2pt.Peer
-	open       atomic.Bool // an epoch allows access
-	remote     bool        // not mapped
+	open       flag // an epoch allows access
+	remote     bool // not mapped
 	size       int
 	key        uint64
 	process    *crossmem.Process // reaches it, if it is remote but on this host
@@ -79,7 +80,7 @@ type Stats struct {
 
 // Stats returns the caller's counts.
 func (w *window) Stats() Stats {
-	return Stats{Operations: w.home.Guard.Entered(), Flushes: int(w.flushes.Load())}
+	return Stats{Operations: w.home.Guard.Entered(), Flushes: w.flushes.Entered()}
 }
 
 // Free completes all ranks' operations on the window, ends their epochs and releases it
