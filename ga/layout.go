@@ -118,8 +118,9 @@ func (l *layout) countParts() error {
 
 // boundedProduct multiplies positive factors, and stops just past plan.Limit.
 func boundedProduct(factors []int) int {
-	n, ok := 1, true
+	n := 1
 	for _, factor := range factors {
+		var ok bool
 		if n, ok = plan.Product(factor, n); !ok {
 			return plan.Limit + 1
 		}

@@ -177,11 +177,13 @@ func checkShape(shape []int) error {
 	if len(shape) < 1 || len(shape) > MaxDims {
 		return fault.Argument.Errorf("%d dimensions: an array has 1 to %d", len(shape), MaxDims)
 	}
-	for n, axis, ok := 1, 0, true; axis < len(shape); axis++ {
-		if shape[axis] < 0 {
+	n := 1
+	for _, length := range shape {
+		if length < 0 {
 			return fault.Argument.Errorf("shape %s has a negative length", fault.Ints(shape))
 		}
-		if n, ok = plan.Product(max(shape[axis], 1), n); !ok {
+		var ok bool
+		if n, ok = plan.Product(max(length, 1), n); !ok {
 			return fault.NoMemory.Errorf("shape %s is past the limit of 2^60 elements", fault.Ints(shape))
 		}
 	}

@@ -60,11 +60,12 @@ func (a *Array[T]) measurePeriodic(box *Box, packed *[MaxDims]int, room int) (n 
 		return 0, a.misfit(box)
 	}
 	n = 1
-	for axis, ok := len(a.shape)-1, true; axis >= 0; axis-- {
+	for axis := len(a.shape) - 1; axis >= 0; axis-- {
 		lo, hi := box.Lo[axis], box.Hi[axis]
 		if packed[axis] = n; lo > hi {
 			return 0, a.misfit(box)
 		}
+		var ok bool
 		if n, ok = plan.Product(hi-lo, n); !ok || hi-lo < 0 {
 			return 0, fault.Range.Errorf("box %s is past the limit of 2^60 elements", box.String())
 		}
