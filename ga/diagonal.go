@@ -146,7 +146,7 @@ type gatherer[T Number] struct {
 	indices, places []int
 }
 
-const gatheredAtOnce = 4096
+const gatheredAtOnce = 1024
 
 // over changes the elements of dst that pick chooses from each of its tiles.
 func (g *gatherer[T]) over(dst *Array[T], pick func(*tile) (first, n, at, stride int), change func(*T, T)) error {
