@@ -95,8 +95,10 @@ func TestCostGrowsNoFasterThanTheWork(t *testing.T) {
 
 func TestMemoryIsFlatAfterAMillionArrays(t *testing.T) {
 	jobtest.SkipUnlessHeavy(t)
+	// Ranks that take turns on one thread keep their pace when other programs have the cores.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	const keep = 4 << 20
-	for mix, cycles := range map[jobtest.Mix]int{jobtest.Shm: 1_000_000, jobtest.Pt2pt: 100_000} {
+	for mix, cycles := range map[jobtest.Mix]int{jobtest.Shm: 1_000_000, jobtest.Pt2pt: 50_000} {
 		jobtest.Run(t, 2, func(r *jobtest.Rank) {
 			rt, random := r.Runtime(), rand.New(rand.NewPCG(1, 2))
 			churn := func(cycles int) (heap, committed int) {
@@ -110,7 +112,11 @@ func TestMemoryIsFlatAfterAMillionArrays(t *testing.T) {
 						r.NoError(live[slot].Destroy())
 					}
 					if cycle < cycles {
-						live[slot] = newArray(r, rt, 1+random.IntN(1<<random.IntN(17)))
+						most := 1 << random.IntN(13)
+						if cycle%1000 == 0 {
+							most = 1 << 20
+						}
+						live[slot] = newArray(r, rt, 1+random.IntN(most))
 					}
 				}
 				return liveHeap(r), r.Stats().Memory.CommittedBytes

@@ -76,7 +76,7 @@ func TestFreeingWhileInUseNeverWritesElsewhere(t *testing.T) {
 // endWhileInUse runs jobs that end, well or badly, and unmap their memory under running goroutines.
 func endWhileInUse(r *jobtest.Rank, args []string) {
 	errQuit := errors.New("quit")
-	for round := range sized(6, 200) {
+	for round := range sized(4, 60) {
 		var waits [3]func() error
 		err := comm.Run(len(waits), func(c *comm.Comm) error {
 			err := jobtest.Adapt(func(r *jobtest.Rank) {

@@ -17,7 +17,33 @@ import (
 // slowLink delays what it sends to one rank, and hides that from the sender as a long cable would.
 type slowLink struct {
 	link.Link
-	to int
+	to        int
+	cable     chan packet
+	delivered chan struct{}
+}
+
+// packet is bytes on their way. One with no connection ends the cable.
+type packet struct {
+	conn link.Conn
+	due  time.Time
+	data []byte
+}
+
+func newSlowLink(fast link.Link, to int) slowLink {
+	l := slowLink{fast, to, make(chan packet, 1024), make(chan struct{})}
+	go l.deliver()
+	return l
+}
+
+func (l slowLink) deliver() {
+	defer close(l.delivered)
+	for p := <-l.cable; p.conn != nil; p = <-l.cable {
+		time.Sleep(time.Until(p.due))
+		for n, err := 0, error(nil); len(p.data) > 0 && err == nil; p.data = p.data[n:] {
+			p.conn.Await(link.Writable, time.Second)
+			n, err = p.conn.Write(p.data, nil)
+		}
+	}
 }
 
 func (l slowLink) Dial(ctx context.Context, rank int) (link.Conn, error) {
@@ -25,41 +51,23 @@ func (l slowLink) Dial(ctx context.Context, rank int) (link.Conn, error) {
 	if err != nil || rank != l.to {
 		return conn, err
 	}
-	slow := &slowConn{Conn: conn, cable: make(chan packet, 1024)}
-	go slow.deliver(ctx)
-	return slow, nil
+	return slowConn{conn, l.cable}, nil
 }
 
-type packet struct {
-	due  time.Time
-	data []byte
+func (l slowLink) Close() error {
+	l.cable <- packet{}
+	<-l.delivered
+	return l.Link.Close()
 }
 
 type slowConn struct {
 	link.Conn
-	cable chan packet
+	cable chan<- packet
 }
 
-func (c *slowConn) Write(head, tail []byte) (int, error) {
-	c.cable <- packet{time.Now().Add(5 * time.Millisecond), slices.Concat(head, tail)}
+func (c slowConn) Write(head, tail []byte) (int, error) {
+	c.cable <- packet{c.Conn, time.Now().Add(5 * time.Millisecond), slices.Concat(head, tail)}
 	return len(head) + len(tail), nil
-}
-
-func (c *slowConn) deliver(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case p := <-c.cable:
-			for time.Sleep(time.Until(p.due)); len(p.data) > 0; {
-				c.Await(link.Writable, time.Second)
-				n, err := c.Conn.Write(p.data, nil)
-				if p.data = p.data[n:]; err != nil {
-					return
-				}
-			}
-		}
-	}
 }
 
 // borrowedSession lets the goroutines of one job stand in for the launcher of another.
@@ -88,7 +96,7 @@ func runWithSlowLink(t *testing.T, hosts []string, body func(*jobtest.Rank)) {
 		tcp.SetPeers(cards)
 		var network link.Link = tcp
 		if r.Rank() == 0 {
-			network = slowLink{tcp, 1}
+			network = newSlowLink(tcp, 1)
 		}
 		s, err := settings.LoadJob([]string{"PGAS_HOST=" + hosts[r.Rank()]})
 		r.NoError(err)
