@@ -1,7 +1,6 @@
 package ga
 
 import (
-	"math/bits"
 	"slices"
 	"sync"
 
@@ -56,76 +55,6 @@ func (a *Array[T]) doPoints(op win.Op, scale T, indices []int, values []T) error
 		return a.badIndex(indices[bad*dims:][:dims])
 	}
 	return a.memory.DoPoints(op, scale, values, *list)
-}
-
-// locate finds the place of each index. It returns the number of one that is outside the array,
-// or -1. It goes an axis at a time, since a loop over one axis has all that it needs in registers.
-func (a *Array[T]) locate(points []win.Point, indices []int) (bad int) {
-	const batch = 512 // points that stay in the first-level cache from one axis to the next
-	dims := len(a.shape)
-	for done := 0; done < len(points); done += batch {
-		some := points[done:min(done+batch, len(points))]
-		clear(some)
-		for axis := range dims {
-			if n := a.dist.axes[axis].advance(some, indices[done*dims+axis:], dims, a.origin[axis], a.shape[axis]); n < len(some) {
-				return done + n
-			}
-		}
-		homes := a.dist.homes
-		for n, p := range some {
-			some[n] = win.Point{Rank: homes[p.Rank].rank, Offset: homes[p.Rank].base + p.Offset}
-		}
-	}
-	return -1
-}
-
-// advance takes every step-th index into account in points, whose Rank holds the block so far. It
-// returns how many indices were less than length.
-func (a *axis) advance(points []win.Point, indices []int, step, origin, length int) int {
-	spans := a.spans
-	if len(spans) == 1 {
-		pitch, shift := spans[0].pitch, spans[0].shift+origin
-		for n := range points {
-			i := indices[n*step]
-			if uint(i) >= uint(length) {
-				return n
-			}
-			points[n].Offset = points[n].Offset*pitch + i + shift
-		}
-		return len(points)
-	}
-	for n := 0; n < len(points); n++ {
-		// Good guesses have a loop of their own, free of calls.
-		for ; n < len(points); n++ {
-			i := indices[n*step]
-			if uint(i) >= uint(length) {
-				return n
-			}
-			i += origin
-			number := a.guess(i)
-			if i < spans[number].lo || i >= spans[number].hi {
-				break
-			}
-			points[n] = a.enter(points[n], number, i)
-		}
-		if n < len(points) {
-			i := indices[n*step] + origin
-			points[n] = a.enter(points[n], a.search(i), i)
-		}
-	}
-	return len(points)
-}
-
-// enter takes index i, which is in the span with a number, into account in p.
-func (a *axis) enter(p win.Point, number, i int) win.Point {
-	s := &a.spans[number]
-	return win.Point{Rank: p.Rank*len(a.spans) + number, Offset: p.Offset*s.pitch + i + s.shift}
-}
-
-// guess returns the number of the span that would hold index i if all were equally long.
-func (a *axis) guess(i int) int {
-	number, _ := bits.Mul64(uint64(i)+1, a.reciprocal)
-	return int(number)
 }
 
 func (a *Array[T]) badIndex(index []int) error {

@@ -1,6 +1,8 @@
 package ga
 
 import (
+	"cmp"
+
 	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/strided"
 	"github.com/go-pgas/pgas/win"
@@ -84,11 +86,16 @@ func (a *Array[T]) misfit(box *Box) error {
 	if err := a.usable(); err != nil {
 		return err
 	}
-	class := fault.Range
-	if len(box.Lo) != len(a.shape) || len(box.Hi) != len(a.shape) {
-		class = fault.Argument
+	dims, where := len(a.shape), "box "+box.String()+" in shape "+fault.Ints(a.shape)
+	if len(box.Lo) != dims || len(box.Hi) != dims {
+		return fault.Argument.Errorf("%s: Lo and Hi each need an index for every axis", where)
 	}
-	return class.Errorf("box %s in shape %s", box.String(), fault.Ints(a.shape))
+	for axis, lo := range box.Lo {
+		if lo > box.Hi[axis] {
+			return fault.Range.Errorf("%s: Lo is past Hi on axis %d", where, axis)
+		}
+	}
+	return fault.Range.Errorf("%s: Lo is 0 or more, and Hi at most the length", where)
 }
 
 // transfer applies op between a box and data, which is packed if strides is nil, and otherwise has
@@ -97,13 +104,13 @@ func (a *Array[T]) transfer(call string, op win.Op, scale T, box *Box, data []T,
 	if box.single() && len(data) > 0 {
 		if rank, offset, ok := a.dist.element(box.Lo, a.origin, a.shape); ok {
 			if err := a.memory.Window().Do(op, scale, data[:1], rank, offset); err != nil {
-				return a.failed(call, err)
+				return a.failed(call, cmp.Or(a.usable(), err))
 			}
 			return nil
 		}
 	}
 	if err := a.transferPieces(op, scale, box, data, strides); err != nil {
-		return a.failed(call, err)
+		return a.failed(call, cmp.Or(a.usable(), err))
 	}
 	return nil
 }

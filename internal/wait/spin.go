@@ -53,17 +53,25 @@ func (s *Spin) More() bool {
 }
 
 func (s *Spin) worthwhile() bool {
+	w := s.waiter
 	if !s.exclusive {
-		s.exclusive = s.waiter.spinning.CompareAndSwap(false, true)
+		s.exclusive = w.spinning.CompareAndSwap(false, true)
 	}
 	if s.idleSince.IsZero() {
 		s.idleSince = time.Now()
-	} else if idle := time.Since(s.idleSince); idle > spinTime {
-		return false
-	} else if idle > selfishTime {
-		yieldCore()
 	}
-	return s.exclusive && s.waiter.Err() == nil
+	idle := time.Since(s.idleSince)
+	if idle > spinTime || !s.exclusive || w.Err() != nil || w.displaced.Load() && w.displaced.Swap(false) {
+		return false
+	}
+	if idle > selfishTime {
+		// If the offer is taken, this core is shared, perhaps with the awaited rank. Only a sleep
+		// lets the kernel pick a free one, so this wait or the next one sleeps.
+		if yieldCore(); time.Since(s.idleSince)-idle > selfishTime/2 {
+			w.displaced.Store(true)
+		}
+	}
+	return true
 }
 
 // Extend restarts the spin's time because the wait is getting somewhere.

@@ -55,8 +55,9 @@ type Waiter struct {
 	// Abandoned fails the job because the ranks that a wait needs have left.
 	Abandoned func(Reason)
 
-	failure  atomic.Pointer[error]
-	spinning atomic.Bool
+	failure   atomic.Pointer[error]
+	spinning  atomic.Bool
+	displaced atomic.Bool // a spin has found another thread on its core
 
 	mu     sync.Mutex
 	asleep map[*Reason]struct{}
