@@ -16,6 +16,7 @@ import (
 
 	"github.com/go-pgas/pgas/armci"
 	"github.com/go-pgas/pgas/comm"
+	"github.com/go-pgas/pgas/internal/progress"
 )
 
 func main() {
@@ -56,12 +57,15 @@ func run(c *comm.Comm, args []string, out io.Writer) error {
 	}
 	fmt.Fprintf(out, "strided %s of float64 from rank 0 to rank %d, in rows of %d\n", *op, b.target, edge)
 	fmt.Fprintf(out, "%5s %5s %12s %12s %12s %12s\n", "rows", "cols", "local µs", "remote µs", "local MB/s", "remote MB/s")
+	line := progress.Start(c.Rank())
 	for rows := 1; rows <= *most; rows *= 2 {
 		for cols := 1; cols <= *most; cols *= 2 {
 			if *square && rows != cols {
 				continue
 			}
+			line.Show("timing %dx%d, up to %dx%[3]d", rows, cols, *most)
 			local, remote, err := b.microseconds(rows, cols)
+			line.Clear()
 			if err != nil {
 				return fmt.Errorf("%dx%d: %w", rows, cols, err)
 			}

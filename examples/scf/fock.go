@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/go-pgas/pgas/ga"
+	"github.com/go-pgas/pgas/internal/progress"
 	"github.com/go-pgas/pgas/strided"
 )
 
@@ -34,8 +35,11 @@ func (c *chain) addRepulsion(fock, density matrix, tasks *ga.Counter) error {
 	if err := tasks.Reset(); err != nil {
 		return err
 	}
-	pairs := c.blockPairs()
-	for task := range tasks.Range(len(pairs) * len(pairs)) {
+	pairs, line := c.blockPairs(), progress.Start(fock.Runtime().Rank())
+	defer line.Clear()
+	count := len(pairs) * len(pairs)
+	for task := range tasks.Range(count) {
+		line.Show("integrals: block %d of %d", task+1, count)
 		if bra, ket := task/len(pairs), task%len(pairs); ket <= bra {
 			if err := c.addBlock(fock, density, pairs[bra], pairs[ket]); err != nil {
 				return err
