@@ -134,7 +134,7 @@ func extreme[T Ordered](name string, a *Array[T], greatest bool) (T, []int, erro
 	return best.value, slices.Clone(index[:len(f.shape)]), nil
 }
 
-func isNaN[T Ordered](x T) bool { return x != x } //nolint:gocritic,staticcheck // only a NaN differs from itself
+func isNaN[T Ordered](x T) bool { return x != x } //nolint:gocritic // only a NaN differs from itself
 
 func beats[T Ordered](x, y T, greatest bool) bool {
 	return isNaN(x) && !isNaN(y) || greatest && x > y || !greatest && x < y

@@ -10,7 +10,7 @@ import (
 )
 
 // share is one rank's stretch of some arrays in row-major order. It serves the operations in which
-// order matters, whatever the layouts. Those of a default vector are its own elements.
+// order matters, whatever the layouts. Of a vector in the default layout it is the rank's own block.
 type share[T Number] struct {
 	team    []int // the ranks that together write one copy of the destination
 	seat    int   // the caller's place among them
@@ -68,7 +68,8 @@ func (s *share[T]) move(a *Array[T], op win.Op, first int, data []T) error {
 // requireApart refuses an array that overlaps dst, unless it is dst and that is allowed.
 func requireApart[T Number](op *operation, dst *frame, a *Array[T], maySame bool) {
 	f := frameOf(a)
-	if op.err == nil && f.overlaps(dst) && !(maySame && slices.Equal(f.origin, dst.origin) && slices.Equal(f.shape, dst.shape)) {
+	allowed := maySame && slices.Equal(f.origin, dst.origin) && slices.Equal(f.shape, dst.shape)
+	if op.err == nil && !allowed && f.overlaps(dst) {
 		op.fail(fault.Argument.Errorf("%s overlaps the destination, %s", f.label, dst.label))
 	}
 }
