@@ -87,7 +87,7 @@ func (w *window) cross(a *access, there *plan.Plan, operand, old, expected []byt
 	var room [crossmem.MaxRuns]plan.Run
 	for at := there.Walk(a.base); at.Left() > 0 && err == nil && t.process.Works(); {
 		runs, n := nextBatch(room[:0], &at, t, a.update)
-		moved := 0
+		var moved int
 		switch op {
 		case shm.Put:
 			moved = t.process.Write(operand[done:][:n], t.Address, runs)
