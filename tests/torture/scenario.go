@@ -10,8 +10,8 @@
 //   - in a queue, all update one box with get and put, under a mutex or a window's lock.
 //
 // Every value that is read is compared with the model, and so is all of the store after each phase
-// and before it is freed. Other episodes draw from a shared counter, or record a history of atomics
-// and mutexes and check that it is linearizable.
+// and before it is freed. Other episodes draw from a shared counter, merge a mirrored array, or
+// record a history of atomics and mutexes and check that it is linearizable.
 //
 // A seed replays every choice of the program, but not the scheduler's.
 package torture

@@ -99,7 +99,7 @@ func (t *team) play(episodes int) error {
 		watchdog.Reset(hangTime)
 		episode := pick(t.common,
 			exercise[int32], exercise[int64], exercise[float32], exercise[float64], exercise[complex64], exercise[complex128],
-			pick(t.common, (*team).shareTasks, (*team).checkHistory, (*team).checkHistory))
+			pick(t.common, (*team).shareTasks, (*team).mergeMirrors, (*team).checkHistory))
 		keep := t.common.IntN(mostKept + 1)
 		if err := inTurn(func() error { return episode(t) }, func() error { return t.retire(keep) }); err != nil {
 			return within(err, "episode %d", n)
