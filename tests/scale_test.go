@@ -3,6 +3,7 @@ package tests
 import (
 	"math/bits"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -26,6 +27,13 @@ func liveHeap(r *jobtest.Rank) int {
 	return bytes
 }
 
+// slabsAreOnTheHeap reports whether in-process jobs take their memory from Go, as they do for the
+// race detector.
+func slabsAreOnTheHeap() bool {
+	build, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
 func TestManySmallArraysCostLittle(t *testing.T) {
 	n := sized(10_000, 100_000)
 	for _, mix := range sized(allMixes()[:1], allMixes()) {
@@ -39,6 +47,9 @@ func TestManySmallArraysCostLittle(t *testing.T) {
 			}
 			r.NoError(rt.Barrier())
 			heap, after := liveHeap(r)-heap, r.Stats().Memory
+			if slabsAreOnTheHeap() {
+				heap -= r.Size() * (after.RegisteredBytes - before.RegisteredBytes)
+			}
 			const data = 10 * 10 * 8 / 4
 			overhead := (heap/r.Size()+after.CommittedBytes-before.CommittedBytes)/n - data
 			t.Logf("%s, rank %d: %d registrations, %d bytes of overhead for each array", mix, r.Rank(), after.Registrations, overhead)

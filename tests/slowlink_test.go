@@ -39,9 +39,12 @@ func (l slowLink) deliver() {
 	defer close(l.delivered)
 	for p := <-l.cable; p.conn != nil; p = <-l.cable {
 		time.Sleep(time.Until(p.due))
-		for n, err := 0, error(nil); len(p.data) > 0 && err == nil; p.data = p.data[n:] {
+		for len(p.data) > 0 {
 			p.conn.Await(link.Writable, time.Second)
-			n, err = p.conn.Write(p.data, nil)
+			n, err := p.conn.Write(p.data, nil)
+			if p.data = p.data[n:]; err != nil {
+				break
+			}
 		}
 	}
 }

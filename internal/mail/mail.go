@@ -10,7 +10,7 @@ import (
 	"github.com/go-pgas/pgas/internal/wait"
 )
 
-// Any, as a receive's rank or tag, matches all.
+// Any matches all ranks or tags in a receive.
 const Any = -1
 
 // Envelope says where a message comes from and which receives it matches.
