@@ -4,6 +4,7 @@ import (
 	"github.com/go-pgas/pgas/internal/guard"
 	"github.com/go-pgas/pgas/internal/kernel"
 	"github.com/go-pgas/pgas/internal/plan"
+	"github.com/go-pgas/pgas/internal/pt2pt"
 	"github.com/go-pgas/pgas/internal/shm"
 )
 
@@ -106,8 +107,29 @@ func (w *window) combine(u *kernel.Update, data []byte, rank, offset int) error 
 
 // doInFull is the general path, for whatever is not a plain access to mapped memory.
 func (w *window) doInFull(pin guard.Pin, u kernel.Update, data []byte, rank, offset int) error {
+	if done, err := w.writeShort(&u, data, rank, offset); done {
+		w.home.Guard.Leave(pin)
+		return w.refused(Op(u.Op), err)
+	}
 	a, all := access{update: u, rank: rank, offset: offset}, plan.Contiguous(u.Kind, len(data))
 	return w.finish(pin, Op(u.Op), w.transfer(&a, &all, data, &all))
+}
+
+// writeShort buffers a short write for a target that only pt2pt reaches, and reports whether the
+// operation was one. That never waits for the target, so it serves non-blocking calls too.
+func (w *window) writeShort(u *kernel.Update, data []byte, rank, offset int) (done bool, err error) {
+	if uint(len(data)-1) >= pt2pt.ShortBytes || shm.Reads(u.Op) || w.synchronous || w.dynamic != nil || w.profiled() {
+		return false, nil
+	}
+	t, err := w.admit(rank)
+	if err != nil || !t.remote || t.process != nil {
+		return false, nil // the general path reports it
+	}
+	base := offset * u.Kind.Size()
+	if uint(offset) >= uint(t.size) || base+len(data) > t.size || w.checkOp(u) != nil {
+		return false, nil
+	}
+	return t.peer.Stream().WriteShort(&pt2pt.Access{Key: t.key, Base: base, Update: *u}, data)
 }
 
 // finish ends an operation.

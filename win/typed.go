@@ -52,8 +52,14 @@ func (w *Window[T]) Start(r *Request, op Op, origin Origin[T], to Target) error 
 	if origin.Type == nil && to.Type == nil && !w.Remote(to.Rank) {
 		return r.Keep(w.Do(op, origin.Scale, origin.Data, to.Rank, to.Offset))
 	}
-	pin := w.home.Guard.Enter()
-	a, whole := access{update: update(op, origin.Scale), rank: to.Rank, offset: to.Offset}, origin.implied()
+	pin, u := w.home.Guard.Enter(), update(op, origin.Scale)
+	if origin.Type == nil && to.Type == nil {
+		if done, err := w.writeShort(&u, kernel.Bytes(origin.Data), to.Rank, to.Offset); done {
+			w.home.Guard.Leave(pin)
+			return r.Keep(w.refused(op, err))
+		}
+	}
+	a, whole := access{update: u, rank: to.Rank, offset: to.Offset}, origin.implied()
 	return r.Keep(w.finish(pin, op, w.start(r, &a, layoutOr(to.Type, &whole), kernel.Bytes(origin.Data), layoutOr(origin.Type, &whole))))
 }
 

@@ -49,11 +49,12 @@ func compare(suite, link string, rounds int, chart string, prefixes []string) (e
 		return err
 	}
 	for round := range rounds {
-		for _, s := range sides {
-			fmt.Fprintf(os.Stderr, "round %d of %d: %s\n", round+1, rounds, s.name)
-			if err := s.measure(prefixes, sides[0].order); err != nil {
-				return err
-			}
+		fmt.Fprintf(os.Stderr, "round %d of %d\n", round+1, rounds)
+		if err := sides[0].run(prefixes); err != nil {
+			return err
+		}
+		for _, peer := range sides[1:] {
+			peer.runPeer(sides[0].order)
 		}
 	}
 	rows := tabulate(sides[0], sides[1:])

@@ -2,13 +2,16 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/cpu"
@@ -23,6 +26,7 @@ type side struct {
 	command  []string
 	only     []string // if not nil, the prefixes of the cases that it can finish
 
+	broken  map[string]bool
 	order   []string
 	samples map[string][]float64 // in nanoseconds
 }
@@ -33,9 +37,9 @@ func build(folder, suite, link string) ([]*side, error) {
 	for _, mpi := range []string{"openmpi", "mpich"} {
 		step := []string{"mpicc." + mpi, "-O3", "-march=native", "-o", filepath.Join(folder, mpi), "benchmarks/peers/" + suite + ".c"}
 		if suite == "yardstick" {
-			step = append(step, "-lga-"+mpi, "-larmci-"+mpi, "-lscalapack-"+mpi, "-lopenblas", "-lgfortran", "-lm")
+			step = append(step, "-lga-"+mpi, "-lscalapack-"+mpi, "-lopenblas", "-lgfortran")
 		}
-		steps = append(steps, step)
+		steps = append(steps, append(step, "-larmci-"+mpi, "-lm"))
 	}
 	for _, step := range steps {
 		if output, err := exec.Command(step[0], step[1:]...).CombinedOutput(); err != nil {
@@ -80,23 +84,38 @@ func environment() []string {
 	return variables
 }
 
-// measure runs the side once, on the cases that the prefixes pick; names are those cases in full.
-func (s *side) measure(prefixes, names []string) error {
-	if s.only != nil {
-		if prefixes = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !timing.Picked(name, s.only) }); len(prefixes) == 0 {
-			return nil
-		}
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
+// run runs the side once on the cases that the prefixes pick, and records as many as it finishes.
+func (s *side) run(prefixes []string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
 	defer cancel()
 	command := exec.CommandContext(ctx, s.command[0], slices.Concat(s.command[1:], prefixes)...)
-	command.Env, command.Stderr = append(environment(), s.settings...), os.Stderr
+	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) } // so that it ends its ranks
+	command.Env = append(environment(), s.settings...)
 	output, err := command.Output()
-	if err != nil {
-		return fmt.Errorf("%s: %w", s.name, err)
-	}
 	s.record(string(output))
-	return nil
+	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
+		cause, _, _ := strings.Cut(string(exit.Stderr), "\n")
+		return fmt.Errorf("%s: %w: %s", s.name, err, cause)
+	}
+	return err
+}
+
+// runPeer runs the named cases, and goes on past any that the peer crashes or hangs in.
+func (s *side) runPeer(names []string) {
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !timing.Picked(name, s.only) || s.broken[name] })
+	before := maps.Clone(s.samples)
+	for len(names) > 0 {
+		err := s.run(names)
+		names = slices.DeleteFunc(names, func(name string) bool { return len(s.samples[name]) > len(before[name]) })
+		if err == nil || len(names) == 0 {
+			return
+		}
+		fmt.Fprintf(os.Stderr, "leaving out %s: %v\n", names[0], err)
+		if s.broken == nil {
+			s.broken = map[string]bool{}
+		}
+		s.broken[names[0]], names = true, names[1:]
+	}
 }
 
 // record adds the results in a program's output.

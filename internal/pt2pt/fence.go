@@ -26,6 +26,9 @@ type outstanding struct {
 
 // unsettle notes that a fence must cover the last request. The caller holds sending.
 func (s *Stream) unsettle() {
+	if s.needed > s.answered {
+		return // whichever reply covers that request will cover this one
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.unsettleLocked()

@@ -65,6 +65,29 @@ func (s *Stream) transfer(a Access, target *plan.Plan, local []byte, origin *pla
 	return s.pushSoon()
 }
 
+// ShortBytes is the longest run that [Stream.WriteShort] takes.
+const ShortBytes = wholeBytes
+
+// WriteShort is [Stream.Transfer] for a write of one short run, which only has to be buffered. It
+// does nothing and returns false if a backlog is in the way.
+func (s *Stream) WriteShort(a *Access, data []byte) (done bool, err error) {
+	if s.hasTasks.Load() {
+		return false, nil
+	}
+	if err := s.lock(); err != nil {
+		return true, err
+	}
+	h := header{verb: verbTransfer, key: a.Key, update: a.Update, offset: a.Base, length: len(data)}
+	b := s.out.extend(headerBytes + len(data))
+	h.encode(b)
+	copy(b[headerBytes:], data)
+	s.number()
+	s.unsettle()
+	err = s.pushSoon()
+	s.sending.Unlock()
+	return true, err
+}
+
 // Fetch applies an access with a packed operand, which is empty for NoOp, and receives the old
 // values packed.
 func (s *Stream) Fetch(a Access, target *plan.Plan, operand, old []byte) error {

@@ -141,16 +141,23 @@ func (s *session) begin() (need int, err error) {
 	if err := h.decode(held); err != nil {
 		return 0, err
 	}
-	head, payload := headerBytes+h.tableBytes(), 0
+	head := headerBytes + h.tableBytes()
 	if len(held) < head {
 		return head, nil
+	}
+	if h.isShortWrite() {
+		if len(held) < head+h.length {
+			return head + h.length, nil
+		}
+		return 0, s.writeShort(s.in.take(head + h.length)[head:])
 	}
 	if h.verb <= verbSwap {
 		if s.target, err = s.layout.decode(h, held[headerBytes:head]); err != nil {
 			return 0, err
 		}
 	}
-	if payload, err = s.payloadNeeded(); err != nil {
+	payload, err := s.payloadNeeded()
+	if err != nil {
 		return 0, err
 	}
 	if len(held) < head+payload {
@@ -162,6 +169,31 @@ func (s *session) begin() (need int, err error) {
 	}
 	s.notice(s.in.take(payload))
 	return 0, nil
+}
+
+// isShortWrite picks out the commonest request of all, which needs no plan.
+func (h *header) isShortWrite() bool {
+	return h.verb == verbTransfer && h.form == formLoops && h.entries == 0 && !shm.Reads(h.update.Op) &&
+		uint(h.length-1) < wholeBytes && h.length&(h.update.Kind.Size()-1) == 0 && uint(h.offset) < plan.Limit
+}
+
+func (s *session) writeShort(data []byte) error {
+	h := &s.request
+	memory, base, refusal := s.resolve(h.offset, h.offset+len(data))
+	if refusal != nil {
+		s.refusal = refusal
+		return nil
+	}
+	return memory.Write(s.endpoint.locker, &h.update, base+h.offset, data)
+}
+
+// resolve returns the memory of the request's window, if it has the bytes [low, high).
+func (s *session) resolve(low, high int) (memory *shm.Memory, base int, refusal error) {
+	memory, base, refusal = s.endpoint.rank.Resolve(s.request.key, low, high)
+	if refusal == nil && high > low && (base+low < 0 || base+high > len(memory.Bytes)) {
+		refusal = fault.Range.Errorf("bytes [%d,%d) of a window of %d", low, high, len(memory.Bytes))
+	}
+	return memory, base, refusal
 }
 
 // payloadNeeded returns how much of the request's payload must be here before it begins.
@@ -190,10 +222,7 @@ func (s *session) payloadNeeded() (int, error) {
 func (s *session) access(payload int) error {
 	h, by := &s.request, s.endpoint.locker
 	low, high := s.target.Bounds()
-	memory, base, refusal := s.endpoint.rank.Resolve(h.key, low, high)
-	if refusal == nil && !s.target.Fits(base, len(memory.Bytes)) {
-		refusal = fault.Range.Errorf("bytes [%d,%d) of a window of %d", low, high, len(memory.Bytes))
-	}
+	memory, base, refusal := s.resolve(low, high)
 	s.memory, s.at = memory, s.target.Walk(base)
 	if h.verb == verbTransfer && h.update.Op != shm.Get {
 		if s.phase = applying; refusal != nil {

@@ -24,10 +24,11 @@ type Stream struct {
 
 	working sync.Mutex // held while the backlog runs
 
-	sending   sync.Mutex // held for a whole request; guards the next four
+	sending   sync.Mutex // held for a whole request; guards the next five
 	out       outlet
 	issued    uint64 // the last request written
 	answered  uint64 // the last one that will have a reply
+	counted   uint64 // the last one in the endpoint's count
 	runs      []plan.Run
 	connected atomic.Bool
 	unsent    atomic.Bool // out has bytes that wait for company
@@ -173,10 +174,7 @@ func (s *Stream) request(h header, l *layout) {
 }
 
 // number counts the request just written.
-func (s *Stream) number() {
-	s.peer.endpoint.requests.Add(1)
-	s.issued++
-}
+func (s *Stream) number() { s.issued++ }
 
 // payload writes the next n bytes of data. The caller holds sending.
 func (s *Stream) payload(at *plan.Cursor, data []byte, n int) error {
@@ -215,6 +213,8 @@ func (s *Stream) pushSoon() error {
 }
 
 func (s *Stream) markSent() {
+	s.peer.endpoint.requests.Add(int64(s.issued - s.counted))
+	s.counted = s.issued
 	if s.unsent.Load() {
 		s.unsent.Store(false)
 		s.peer.endpoint.unsent.Add(-1)

@@ -56,6 +56,19 @@ func (m *Memory) Transfer(by *Locker, u kernel.Update, base int, target *plan.Pl
 	return nil
 }
 
+// Write applies u, which does not read, to one run at offset.
+func (m *Memory) Write(by *Locker, u *kernel.Update, offset int, data []byte) error {
+	if u.Op == Put {
+		kernel.Copy(m.Bytes[offset:], data)
+	} else if lock := m.LockAt(offset); len(data) <= m.StripeRoom(offset) && lock.Try(by) {
+		kernel.Combine(*u, m.Bytes[offset:], data)
+		lock.Release()
+	} else {
+		return m.Apply(by, *u, data, nil, kernel.Rows{Dst: offset, Bytes: len(data), Count: 1})
+	}
+	return nil
+}
+
 // Stream applies u between packed and the next bytes at the cursor. If old is not nil, it
 // receives what an update found there.
 func (m *Memory) Stream(by *Locker, u kernel.Update, at *plan.Cursor, packed, old []byte) error {
