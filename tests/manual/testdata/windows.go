@@ -1,0 +1,10 @@
+package page
+
+import (
+	"github.com/go-pgas/pgas/comm"
+)
+
+var (
+	c    *comm.Comm
+	data []float64
+)
