@@ -23,26 +23,8 @@ const (
 )
 
 func main() {
-	var verdict error
-	comm.Main(func(c *comm.Comm) error {
-		err := run(c, os.Args[1:], os.Stdout)
-		if _, ok := errors.AsType[refusal](err); !ok {
-			return err
-		} else if c.Rank() == 0 {
-			verdict = err
-		}
-		return nil
-	})
-	if verdict != nil {
-		fmt.Fprintln(os.Stderr, "scf:", verdict)
-		os.Exit(2)
-	}
+	comm.Main(func(c *comm.Comm) error { return run(c, os.Args[1:], os.Stdout) })
 }
-
-// refusal is an error that all ranks find alike, so that only one need report it.
-type refusal struct{ error }
-
-func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
 
 func run(c *comm.Comm, args []string, out io.Writer) error {
 	if c.Rank() != 0 {
@@ -59,15 +41,15 @@ func run(c *comm.Comm, args []string, out io.Writer) error {
 		flags.Usage()
 		return nil
 	case err != nil:
-		return refuse("%v (-h lists the flags)", err)
+		return fmt.Errorf("%w (-h lists the flags)", err)
 	case flags.NArg() > 0:
-		return refuse("unexpected argument %q (-h lists the flags)", flags.Arg(0))
+		return fmt.Errorf("unexpected argument %q (-h lists the flags)", flags.Arg(0))
 	case *atoms < 2 || *atoms > maxAtoms || *atoms%2 != 0:
-		return refuse("-atoms %d: want an even number from 2 to %d, since the electrons are paired", *atoms, maxAtoms)
+		return fmt.Errorf("-atoms %d: want an even number from 2 to %d, since the electrons are paired", *atoms, maxAtoms)
 	case !(*spacing >= minSpacing && *spacing <= maxSpacing):
-		return refuse("-spacing %v: want %v to %v bohr", *spacing, minSpacing, maxSpacing)
+		return fmt.Errorf("-spacing %v: want %v to %v bohr", *spacing, minSpacing, maxSpacing)
 	case *iterations < 1:
-		return refuse("-iterations %d: want at least 1", *iterations)
+		return fmt.Errorf("-iterations %d: want at least 1", *iterations)
 	}
 
 	rt, err := armci.New(c)

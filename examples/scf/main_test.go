@@ -68,6 +68,5 @@ func TestMistakesAreExplained(t *testing.T) {
 	} {
 		err := comm.Run(2, func(c *comm.Comm) error { return run(c, strings.Fields(args), io.Discard) })
 		require.ErrorContains(t, err, message, args)
-		require.ErrorAs(t, err, new(refusal), args)
 	}
 }

@@ -61,7 +61,7 @@ func solve(rt *armci.Runtime, c *chain, iterations int, out io.Writer) (float64,
 		s.Keep(err)
 		s.Keep(linalg.MatMul(linalg.NoTrans, linalg.Trans, 2, occupied, occupied, 0, density))
 	}
-	return 0, cmp.Or(s.Err(), refuse("no convergence in %d iterations", iterations))
+	return 0, cmp.Or(s.Err(), fmt.Errorf("no convergence in %d iterations", iterations))
 }
 
 func dot(s *ga.Scope, a, b matrix) float64 {
