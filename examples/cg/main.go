@@ -18,6 +18,7 @@ import (
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/ga"
 	"github.com/go-pgas/pgas/ga/sparse"
+	"github.com/go-pgas/pgas/internal/progress"
 )
 
 type config struct {
@@ -119,8 +120,10 @@ func solve(x *ga.Array[float64], a *sparse.Matrix[float64], b *ga.Array[float64]
 	}
 	residual, direction, product := ga.TempLike(scope, x), ga.TempLike(scope, x), ga.TempLike(scope, x)
 	scope.Keep(cmp.Or(ga.Copy(residual, b), ga.Copy(direction, b)))
-	square := dot(b, b)
+	square, line := dot(b, b), progress.Start(x.Runtime().Rank())
+	defer line.Clear()
 	for goal := tolerance * tolerance * square; square > goal && scope.Err() == nil; steps++ {
+		line.Show("step %d: residual %.1e, going to %.1e", steps, math.Sqrt(square), math.Sqrt(goal))
 		if steps > 100+x.Shape()[0] {
 			scope.Keep(fmt.Errorf("the residual is still %g after %d steps", math.Sqrt(square), steps))
 			break

@@ -6,6 +6,7 @@ import (
 	"github.com/go-pgas/pgas/armci"
 	"github.com/go-pgas/pgas/ga"
 	"github.com/go-pgas/pgas/ga/linalg"
+	"github.com/go-pgas/pgas/internal/progress"
 	"github.com/go-pgas/pgas/strided"
 )
 
@@ -34,7 +35,8 @@ func (k *task) box(axes ...int) (box ga.Box) {
 }
 
 // contract adds t[i,c,j,d] * v[a,c,b,d] to r[i,j,a,b]. It is collective.
-func contract(r, t, v *ga.Array[float64], tile int) error {
+func contract(r, t, v *ga.Array[float64], tile int, line *progress.Line) error {
+	defer line.Clear()
 	counter, err := ga.NewCounter(r.Runtime())
 	if err != nil {
 		return err
@@ -62,6 +64,7 @@ func contract(r, t, v *ga.Array[float64], tile int) error {
 	this, ahead := &task{t: buffer(t), v: buffer(v)}, &task{t: buffer(t), v: buffer(v)}
 	left, right, product, first := buffer(t), buffer(v), buffer(r), true
 	for number, next := range counter.RangeAhead(tasks) {
+		line.Show("task %d of %d", number+1, tasks)
 		if first {
 			first, err = false, prefetch(this, number)
 		}

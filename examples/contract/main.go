@@ -22,6 +22,7 @@ import (
 	"github.com/go-pgas/pgas/armci"
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/ga"
+	"github.com/go-pgas/pgas/internal/progress"
 )
 
 type config struct{ occupied, virtual, tile, groups int }
@@ -69,7 +70,7 @@ func run(c *comm.Comm, cfg config, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	worst, err := solve(group, cfg, colour*cfg.occupied/cfg.groups, (colour+1)*cfg.occupied/cfg.groups)
+	worst, err := solve(group, cfg, colour*cfg.occupied/cfg.groups, (colour+1)*cfg.occupied/cfg.groups, progress.Start(c.Rank()))
 	if err == nil {
 		worst, err = comm.Reduce(c, comm.Max, worst)
 	}
@@ -86,7 +87,7 @@ func run(c *comm.Comm, cfg config, out io.Writer) error {
 }
 
 // solve contracts the rows of t from first to last, and returns the largest error.
-func solve(group *armci.Runtime, cfg config, first, last int) (worst float64, err error) {
+func solve(group *armci.Runtime, cfg config, first, last int, line *progress.Line) (worst float64, err error) {
 	o, n := cfg.occupied, cfg.virtual
 	scope := ga.NewScope(group)
 	t := ga.Temp[float64](scope, []int{last - first, n, o, n}, ga.Name("t"))
@@ -102,7 +103,7 @@ func solve(group *armci.Runtime, cfg config, first, last int) (worst float64, er
 	scope.Keep(ga.Generate(v, func(x []int) float64 { return wave(x[0], x[1], x[2], x[3]) }))
 	scope.Keep(ga.Generate(r, func(x []int) float64 { return -math.Cos(phase(first+x[0], x[1]) - phase(x[2], x[3])) }))
 	if scope.Err() == nil {
-		if err := contract(r, t, v, cfg.tile); err != nil {
+		if err := contract(r, t, v, cfg.tile, line); err != nil {
 			return 0, err
 		}
 		worst, err = ga.MaxAbs(r)

@@ -18,6 +18,7 @@ import (
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/ga"
 	"github.com/go-pgas/pgas/ga/npy"
+	"github.com/go-pgas/pgas/internal/progress"
 )
 
 // leastSize is the smallest grid that resolves the spots well enough for the tolerance.
@@ -81,7 +82,10 @@ func (p *plate) evolve(o options, out io.Writer) error {
 			fmt.Fprintf(out, "restarting from step %d on %d ranks\n", p.step, rt.Size())
 		}
 	}
+	line := progress.Start(rt.Rank())
+	defer line.Clear()
 	for err == nil && p.step < o.steps {
+		line.Show("step %d of %d", p.step, o.steps)
 		err = advance(p.next, p.u)
 		p.u, p.next, p.step = p.next, p.u, p.step+1
 		if err == nil && o.checkpoint != "" && (p.step%o.every == 0 || p.step == o.steps) {

@@ -17,6 +17,7 @@ import (
 	"github.com/go-pgas/pgas/armci"
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/ga"
+	"github.com/go-pgas/pgas/internal/progress"
 )
 
 type config struct {
@@ -79,12 +80,15 @@ func run(c *comm.Comm, cfg config, out io.Writer) error {
 	keep := func(value float64, err error) float64 { scope.Keep(err); return value }
 	potential := keep(s.forces())
 	first := potential + keep(ga.Dot(v, v))/2
+	line := progress.Start(c.Rank())
 	for step := 0; step < cfg.steps && scope.Err() == nil; step++ {
+		line.Show("step %d of %d", step, cfg.steps)
 		scope.Keep(ga.Add(v, 1, v, cfg.dt/2, f))
 		scope.Keep(ga.Add(x, 1, x, cfg.dt, v))
 		potential = keep(s.forces())
 		scope.Keep(ga.Add(v, 1, v, cfg.dt/2, f))
 	}
+	line.Clear()
 	last := potential + keep(ga.Dot(v, v))/2
 	if scope.Err() == nil && c.Rank() == 0 {
 		if err := s.check(first, last); err != nil {

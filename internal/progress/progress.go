@@ -6,6 +6,8 @@ import (
 	"io"
 	"os"
 	"time"
+
+	"github.com/go-pgas/pgas/internal/settings"
 )
 
 const (
@@ -31,8 +33,8 @@ func Start(rank int) *Line {
 
 // watched reports whether a file leads to a terminal, itself or through the pipes of pgas run.
 func watched(file *os.File) bool {
-	if value := os.Getenv("PGAS_TERMINAL"); value != "" {
-		return value == "1"
+	if job, err := settings.LoadJob(os.Environ()); err == nil && job.Terminal {
+		return true
 	}
 	info, err := file.Stat()
 	return err == nil && info.Mode()&os.ModeCharDevice != 0

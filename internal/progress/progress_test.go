@@ -29,7 +29,7 @@ func TestALineIsDrawnRarelyAndErasedOnce(t *testing.T) {
 func TestOnlyRankZeroDrawsAndOnlyForATerminal(t *testing.T) {
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
 	require.NoError(t, err)
-	for value, want := range map[string]bool{"": false, "0": false, "1": true} {
+	for value, want := range map[string]bool{"": false, "0": false, "1": true, " Yes ": true} {
 		t.Setenv("PGAS_TERMINAL", value)
 		require.Equal(t, want, watched(log), value)
 	}

@@ -18,6 +18,7 @@ type Job struct {
 	MemoryLimit    int           // PGAS_MEMORY_LIMIT, in bytes a rank; 0 for no limit
 	Stats          bool          // PGAS_STATS
 	Trace          string        // PGAS_TRACE
+	Terminal       bool          // PGAS_TERMINAL
 
 	Entries  []Entry  // every setting, for [Format]
 	Warnings []string // one for each variable that looks mistyped
@@ -76,10 +77,10 @@ func (j *Job) table() table {
 		effect:  "An allocation past it is an error on every rank.",
 	}, {
 		name: "PGAS_STATS", kind: boolean(&j.Stats), initial: "false",
-		meaning: "Report counts of operations",
+		meaning: "End the job with a report of calls, bytes and time by operation",
 	}, {
 		name: "PGAS_TRACE", kind: freeText(&j.Trace, "a path"),
-		meaning: "Where to write a trace of operations",
+		meaning: "Where to write a timeline of all ranks, for Perfetto",
 	}, {
 		name: "PGAS_RANK", kind: freeText(new(string), "a whole number"), role: joining,
 		meaning: "This process's rank, from 0",
@@ -100,8 +101,8 @@ func (j *Job) table() table {
 		name: "PGAS_JOIN_TIMEOUT", kind: freeText(new(string), acceptsDuration), initial: "5m", role: joining,
 		meaning: "How long to wait for all ranks to join",
 	}, {
-		name: "PGAS_TERMINAL", kind: freeText(new(string), "1"), role: joining,
-		meaning: "The launcher writes to a terminal",
-		effect:  "`pgas run` sets it to 1, since its ranks see only pipes.",
+		name: "PGAS_TERMINAL", kind: boolean(&j.Terminal), initial: "false", role: joining,
+		meaning: "The launcher passes standard error to a terminal",
+		effect:  "`pgas run` sets it to 1, since its ranks see only pipes. The examples then show their progress.",
 	}}}
 }
