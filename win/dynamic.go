@@ -85,6 +85,7 @@ func (w *Window[T]) Detach(address int) error {
 		d.mu.Lock()
 		delete(d.attached, start)
 		d.mu.Unlock()
+		d.known[w.group.Me()].Store(nil) // which would keep the memory from the collector
 		w.group.Owner().GiveBack(memory)
 		return nil
 	}))

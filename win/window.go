@@ -27,6 +27,7 @@ type window struct {
 	group   *job.Group
 	config
 	flavour    Flavour
+	listed     bool     // while FreeAll collects its windows
 	epochs     *epochs  // nil if the window is always open
 	dynamic    *dynamic // nil for the other flavours
 	whole      []byte   // all ranks' memory, if that is contiguous
@@ -84,7 +85,8 @@ func (w *window) Stats() Stats {
 }
 
 // Free completes all ranks' operations on the window, ends their epochs and releases it
-// (MPI_Win_free). It is collective. Later operations return [comm.ErrFreed].
+// (MPI_Win_free). It is collective. Later operations return [comm.ErrFreed]. It fails while another
+// window that was created over this one's memory, or has that attached, is alive.
 func (w *window) Free() error {
 	if w.home.Guard.Closed() {
 		return w.failed("Free", fault.Freed)
@@ -98,16 +100,21 @@ type Any interface{ untyped() *window }
 func (w *window) untyped() *window { return w }
 
 // FreeAll frees windows of the group c in one collective, as a part of call. Windows that are
-// freed already are passed over.
+// freed already, or listed again, are passed over.
 func FreeAll(c *comm.Comm, call comm.Call, windows ...Any) error {
 	live, homes := make([]*window, 0, 8), make([]*job.Exposure, 0, 8)
 	for _, each := range windows {
 		switch w := each.untyped(); {
 		case w.Comm() != c:
 			call.Err = cmp.Or(call.Err, w.failed("FreeAll", fault.Argument.Errorf("it belongs to another group")))
-		case !w.home.Guard.Closed():
+		case !w.home.Guard.Closed() && !w.listed:
+			w.listed = true
 			live, homes = append(live, w), append(homes, &w.home)
+			call.Err = cmp.Or(call.Err, w.checkUnborrowed())
 		}
+	}
+	for _, w := range live {
+		w.listed = false
 	}
 	err := (*job.Group)(c).Withdraw(call, homes...)
 	if err != nil {
@@ -117,6 +124,21 @@ func FreeAll(c *comm.Comm, call comm.Call, windows ...Any) error {
 		err = cmp.Or(err, w.detachAll(), w.attributes.clear())
 	}
 	return fault.In(call.Name, err)
+}
+
+// checkUnborrowed returns an error if freeing w would take memory from under another window.
+func (w *window) checkUnborrowed() error {
+	switch rank := w.group.Owner(); w.flavour {
+	case Allocated:
+		return rank.CheckUnborrowed(w.own().Bytes)
+	case Shared: // whose other parts the caller may use as its own
+		for i := range w.targets {
+			if err := rank.CheckUnborrowed(w.targets[i].Bytes); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // failed names the call and the window in err, unless that is nil.

@@ -33,7 +33,7 @@ type Exposure struct {
 
 	key     uint64
 	piece   slab.Piece
-	borrows bool // Memory is in a piece that someone else owns
+	borrows bool // Memory has another owner
 }
 
 // Offer is the memory that a member brings to a window.
@@ -135,11 +135,11 @@ func (g *Group) tryExpose(call Call, x *Exposure, offer Offer, take func(member 
 // the memory's region, or -1.
 func (g *Group) prepare(x *Exposure, offer Offer, record *[offerFields]int) (index int, err error) {
 	r, bytes, available := g.rank, offer.Existing, 0
-	region, index, offset, inSlab := slab.Region{}, -1, 0, false
+	region, offset, inSlab := slab.Region{}, 0, false
 	if bytes != nil {
-		if region, index, offset, inSlab = r.allocator.Find(bytes); inSlab {
-			x.borrows = true
-			r.exposures.borrow(kernel.Address(bytes))
+		region, index, offset, inSlab = r.allocator.Find(bytes)
+		if x.borrows = len(bytes) > 0; x.borrows { // even outside this rank's slabs, it may be in a neighbour's
+			r.Borrow(bytes)
 		}
 	} else if x.piece, available, err = r.reserve(offer.Size); err != nil {
 		return -1, err

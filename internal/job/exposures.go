@@ -17,7 +17,7 @@ type exposures struct {
 	count  uint32
 	slots  []*Exposure
 	vacant []uint32
-	// Where the slab memory starts that windows use but do not own, by its address's bucket.
+	// Where the memory starts that windows use but do not own, by its address's bucket.
 	borrowed map[uintptr][]uintptr
 }
 
@@ -63,7 +63,7 @@ func (t *exposures) guards() (guards []*guard.Guard) {
 	return guards
 }
 
-// borrow notes that a window uses slab memory from an address on, until giveBack.
+// borrow notes that a window uses memory from an address on, until giveBack.
 func (t *exposures) borrow(address uintptr) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

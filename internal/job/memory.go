@@ -82,13 +82,22 @@ func (r *Rank) tryAlloc(size int) (slab.Piece, error) {
 
 // Release frees what Alloc returned, unless a window uses it.
 func (r *Rank) Release(piece slab.Piece) error {
-	if r.exposures.inUse(piece.Bytes) {
-		return fault.Argument.Errorf("a window still uses the memory")
+	if err := r.CheckUnborrowed(piece.Bytes); err != nil {
+		return err
 	}
 	return r.guarded(func() error { return classify(r.allocator.Free(piece)) })
 }
 
-// Borrow keeps Release from freeing any piece that some memory lies in, until GiveBack.
+// CheckUnborrowed returns an error if a window has been created over part of some memory, or has
+// it attached.
+func (r *Rank) CheckUnborrowed(memory []byte) error {
+	if r.exposures.inUse(memory) {
+		return fault.Argument.Errorf("a created or dynamic window still uses the memory")
+	}
+	return nil
+}
+
+// Borrow notes that a window uses memory that it does not own, until GiveBack.
 func (r *Rank) Borrow(memory []byte) { r.exposures.borrow(kernel.Address(memory)) }
 
 // GiveBack undoes a Borrow.

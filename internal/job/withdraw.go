@@ -90,7 +90,7 @@ func (r *Rank) retire(x *Exposure) error {
 	r.exposures.remove(x)
 	if x.borrows {
 		x.borrows = false
-		r.exposures.giveBack(x.Memory.Address)
+		r.GiveBack(x.Memory.Bytes)
 	}
 	err := r.allocator.Free(x.piece)
 	x.piece = slab.Piece{}

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -15,6 +16,7 @@ func flavourCases() []Case {
 	cases := []Case{
 		{"CreatedWindowOverSmallSlice", Ranks, createdWindowOverSmallSlice},
 		{"BufferOutlivesItsWindows", 2, bufferOutlivesItsWindows},
+		{"WindowOutlivesTheWindowsOverIt", Ranks, windowOutlivesTheWindowsOverIt},
 		{"SharedWindowIsLoadedAndStored", Ranks, sharedWindowIsLoadedAndStored},
 		{"SharedWindowNeedsOneHost", Ranks, sharedWindowNeedsOneHost},
 		{"DynamicWindowNamesWhatIsAttached", 2, dynamicWindowNamesWhatIsAttached},
@@ -136,6 +138,37 @@ func bufferOutlivesItsWindows(r *jobtest.Rank) {
 	r.ErrorIs(err, comm.ErrArgument)
 	_, err = win.Alloc[int64](r.Comm, 1<<50)
 	r.ErrorIs(err, comm.ErrNoMemory)
+}
+
+// Only the last rank borrows, and in a shared window its part is in another rank's slab.
+func windowOutlivesTheWindowsOverIt(r *jobtest.Rank) {
+	hostOf, _ := r.Hosts()
+	host, err := r.Split(hostOf[r.Rank()], r.Rank())
+	r.NoError(err)
+	last := host.Size() - 1
+	for _, allocate := range []func(*comm.Comm, int, ...win.Option) (*win.Window[int64], error){win.Allocate[int64], win.AllocateShared[int64]} {
+		owner, err := allocate(host, 4)
+		r.NoError(err)
+		var part []int64
+		if host.Rank() == last {
+			part = owner.Local()[3:]
+		}
+		created, err := win.Create(host, part, win.AlwaysOpen())
+		r.NoError(err)
+		r.ErrorIs(owner.Free(), comm.ErrArgument)
+		r.NoError(cmp.Or(created.Accumulate(win.Sum, []int64{1}, last, 0), created.Free()))
+		if host.Rank() == last {
+			r.Equal([]int64{0, 0, 0, int64(host.Size())}, owner.Local())
+		}
+
+		dynamic, err := win.CreateDynamic[int64](host)
+		r.NoError(err)
+		_, err = dynamic.Attach(part)
+		r.NoError(err)
+		r.ErrorIs(owner.Free(), comm.ErrArgument)
+		r.NoError(cmp.Or(dynamic.Free(), owner.Free()))
+	}
+	r.NoError(host.Free())
 }
 
 func sharedWindowIsLoadedAndStored(r *jobtest.Rank) {
