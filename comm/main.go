@@ -149,8 +149,11 @@ func runAndFinish(rank *job.Process, run func(*Comm) error) error {
 // finishInPanic bounds its wait, since Finish would wait for ever for a call that the panic cut short.
 func finishInPanic(rank *job.Process) {
 	const patience = 2 * time.Second
-	finished := make(chan error, 1)
-	go func() { finished <- rank.Finish(errors.New("it panicked")) }()
+	finished := make(chan struct{})
+	go func() {
+		_ = rank.Finish(errors.New("it panicked")) // the panic says more
+		close(finished)
+	}()
 	select {
 	case <-finished:
 	case <-time.After(patience):

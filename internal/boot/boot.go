@@ -72,7 +72,7 @@ func Join(ctx context.Context, getenv func(string) string) (Session, error) {
 	env := environment(getenv)
 	found := detect(env)
 	if found == nil {
-		return Solo(), nil
+		return newSolo("none"), nil
 	}
 	if err := claim(env); err != nil {
 		return nil, err
@@ -111,9 +111,7 @@ func YieldToFirstCause(code int) {
 	}
 }
 
-// Solo returns the session of a job of one rank with no launcher.
-func Solo() Session { return newSolo("none") }
-
+// solo is the session of a job of one rank.
 type solo struct{ membership }
 
 func newSolo(launcher string) *solo {

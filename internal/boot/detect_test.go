@@ -101,7 +101,7 @@ func TestARanksChildSeesOnlyNewLaunchers(t *testing.T) {
 
 func TestJoinTimeoutAsPeopleTypeIt(t *testing.T) {
 	for text, want := range map[string]time.Duration{
-		"": defaultJoinTimeout, "30": 30 * time.Second, " 2 M\r\n": 2 * time.Minute, "0.5": 500 * time.Millisecond,
+		"": 5 * time.Minute, `"90s"`: 90 * time.Second, "30": 30 * time.Second, " 2 M\r\n": 2 * time.Minute, "0.5": 500 * time.Millisecond,
 	} {
 		got, err := environment(func(string) string { return text }).joinTimeout()
 		require.NoError(t, err, text)

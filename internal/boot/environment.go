@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/go-pgas/pgas/internal/settings"
 )
 
 // The variables by which a user describes a job, or completes what a launcher says.
@@ -17,9 +19,6 @@ const (
 	secretFileVar = "PGAS_SECRET_FILE"
 	timeoutVar    = "PGAS_JOIN_TIMEOUT"
 )
-
-// defaultJoinTimeout leaves time for a slow file system or an image pull.
-const defaultJoinTimeout = 5 * time.Minute
 
 // An environment looks up variables. An empty one counts as unset.
 type environment func(string) string
@@ -70,18 +69,10 @@ func (e environment) position(rankName, sizeName string) (rank, size int, err er
 	return rank, size, nil
 }
 
-// joinTimeout reads a duration such as "90s", or a number of seconds.
 func (e environment) joinTimeout() (time.Duration, error) {
-	text := strings.ToLower(strings.ReplaceAll(e.get(timeoutVar), " ", ""))
-	if text == "" {
-		return defaultJoinTimeout, nil
-	}
-	if _, err := strconv.ParseFloat(text, 64); err == nil {
-		text += "s"
-	}
-	timeout, err := time.ParseDuration(text)
-	if err != nil || timeout <= 0 {
-		return 0, badEnvironment("%s is %q; set it to a positive time such as 90s or 10m", timeoutVar, e.get(timeoutVar))
+	timeout, err := settings.JoinTimeout(e(timeoutVar))
+	if err != nil {
+		return 0, badEnvironment("%w", err)
 	}
 	return timeout, nil
 }

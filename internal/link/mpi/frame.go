@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/go-pgas/pgas/internal/fault"
+	"github.com/go-pgas/pgas/internal/link"
 )
 
 const (
@@ -12,8 +13,6 @@ const (
 	frameBytes = 128 << 10
 	// windowBytes is how far a writer may be ahead of its reader.
 	windowBytes = 1 << 20
-	// wireVersion changes with the frames, and with the protocol that the streams carry.
-	wireVersion = 1
 )
 
 type flags uint8
@@ -40,7 +39,7 @@ func ownByteOrder() flags {
 }
 
 func (h header) encode(frame []byte) {
-	frame[0], frame[1] = wireVersion, byte(h.flags|ownByteOrder())
+	frame[0], frame[1] = link.Version, byte(h.flags|ownByteOrder())
 	binary.LittleEndian.PutUint32(frame[2:], h.serial)
 	binary.LittleEndian.PutUint32(frame[6:], uint32(h.credit))
 }
@@ -49,8 +48,8 @@ func decode(frame []byte) (header, error) {
 	switch {
 	case len(frame) < headerBytes:
 		return header{}, fault.Protocol.Errorf("a frame of %d bytes", len(frame))
-	case frame[0] != wireVersion:
-		return header{}, fault.Protocol.Errorf("wire version %d, where this rank has %d", frame[0], wireVersion)
+	case frame[0] != link.Version:
+		return header{}, fault.Protocol.Errorf("wire version %d, where this rank has %d", frame[0], link.Version)
 	case flags(frame[1])&bigEndian != ownByteOrder():
 		return header{}, fault.Protocol.Errorf("data in another byte order")
 	}
