@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 )
 
 // Exit codes of the command's own, as shells use them.
@@ -59,7 +60,11 @@ func dispatch(args []string) int {
 			return c.run(args)
 		}
 	}
-	fmt.Fprintf(os.Stderr, "pgas: unknown command %q\n\n", name)
+	fmt.Fprintf(os.Stderr, "pgas: unknown command %q\n", name)
+	if strings.HasPrefix(name, "-n") {
+		fmt.Fprintln(os.Stderr, `To start a job, put "run" before it.`)
+	}
+	fmt.Fprintln(os.Stderr)
 	usage(os.Stderr)
 	return exitUsage
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -60,9 +61,14 @@ func parseRun(args []string) (launch.Job, error) {
 	flags.SetOutput(io.Discard)
 	flags.Func("n", "", positive(&job.Ranks))
 	flags.Func("np", "", positive(&job.Ranks))
-	flags.Func("hosts", "", positive(&job.Hosts))
+	flags.Func("hosts", "", func(text string) error {
+		if err := positive(&job.Hosts)(text); err != nil {
+			return fmt.Errorf("%w: it counts pretend hosts, since pgas run starts ranks on this machine only", err)
+		}
+		return nil
+	})
 	flags.StringVar(&job.Tags, "tags", "", "")
-	switch err := flags.Parse(args); {
+	switch err := flags.Parse(detachCount(args)); {
 	case err != nil:
 		return job, err
 	case job.Ranks == 0:
@@ -72,6 +78,19 @@ func parseRun(args []string) (launch.Job, error) {
 	}
 	job.Program, job.Args = flags.Arg(0), flags.Args()[1:]
 	return job, nil
+}
+
+// detachCount turns -n4, as srun's users type it, into -n=4. It leaves the program's arguments alone.
+func detachCount(args []string) []string {
+	args = slices.Clone(args)
+	for i := 0; i < len(args) && strings.HasPrefix(args[i], "-") && args[i] != "--"; i++ {
+		if count, ok := strings.CutPrefix(args[i], "-n"); ok && count != "" && strings.Trim(count, "0123456789") == "" {
+			args[i] = "-n=" + count
+		} else if !strings.Contains(args[i], "=") {
+			i++ // every flag takes a value
+		}
+	}
+	return args
 }
 
 // positive parses in decimal, where package flag would take 010 for 8.

@@ -242,20 +242,23 @@ func TestCommandLine(t *testing.T) {
 		code int
 		text string
 	}{
-		"--help":                  {0, "Commands:"},
-		"help run":                {0, "--hosts K"},
-		"run -h":                  {0, "--hosts K"},
-		"version":                 {0, " go1."},
-		"":                        {exitUsage, "Commands:"},
-		"walk":                    {exitUsage, `unknown command "walk"`},
-		"run true":                {exitUsage, "-n N"},
-		"run -n 2":                {exitUsage, "name the program"},
-		"run -n 0 true":           {exitUsage, "1 or more"},
-		"run -n 9999999 true":     {exitUsage, "1 to 65536"},
-		"run -n 2 --hosts 3 true": {exitUsage, "2 ranks cannot be split over 3 hosts"},
-		"run -n 2 --tags a true":  {exitUsage, "not a Go package"},
-		"run -n 2 ./missing":      {exitNotFound, "neither an executable nor a Go package"},
-		"run -n 2 ../../go.mod":   {exitNotExecutable, "not executable"},
+		"--help":                     {0, "Commands:"},
+		"help run":                   {0, "--hosts K"},
+		"run -h":                     {0, "--hosts K"},
+		"version":                    {0, " go1."},
+		"":                           {exitUsage, "Commands:"},
+		"walk":                       {exitUsage, `unknown command "walk"`},
+		"-n 2 true":                  {exitUsage, `put "run" before it`},
+		"run --hosts 1 -n1 echo -n2": {0, "-n2"},
+		"run -n 2 --hosts a true":    {exitUsage, "pretend hosts"},
+		"run true":                   {exitUsage, "-n N"},
+		"run -n 2":                   {exitUsage, "name the program"},
+		"run -n 0 true":              {exitUsage, "1 or more"},
+		"run -n 9999999 true":        {exitUsage, "1 to 65536"},
+		"run -n 2 --hosts 3 true":    {exitUsage, "2 ranks cannot be split over 3 hosts"},
+		"run -n 2 --tags a true":     {exitUsage, "not a Go package"},
+		"run -n 2 ./missing":         {exitNotFound, "neither an executable nor a Go package"},
+		"run -n 2 ../../go.mod":      {exitNotExecutable, "not executable"},
 	} {
 		r := pgas(t, line).start()
 		out := r.finish(want.code)

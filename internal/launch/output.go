@@ -19,13 +19,16 @@ const (
 	maxDrain = 1 << 20
 	// promptDelay is how long an unfinished line is kept from a terminal.
 	promptDelay = 250 * time.Millisecond
+	// eraseLine begins a line that redraws itself, such as a progress bar.
+	eraseLine = "\r\x1b[K"
 )
 
 // A sink is a destination that several streams share, one line at a time.
 type sink struct {
-	mu   sync.Mutex // guards the rest, and is held while writing
-	open *stream    // the stream whose line is unfinished, if any
-	err  error      // the first failure to write
+	mu     sync.Mutex // guards the rest, and is held while writing
+	open   *stream    // the stream whose line is unfinished, if any
+	ending string     // what ends that line
+	err    error      // the first failure to write
 }
 
 // A stream forwards one source of text to a sink, and keeps its lines whole.
@@ -50,14 +53,18 @@ func (s *stream) emit(text []byte) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.open != nil && k.open != s && k.err == nil {
-		_, k.err = io.WriteString(s.out, "\n")
+		_, k.err = io.WriteString(s.out, k.ending)
 	}
 	if k.err == nil {
 		_, k.err = s.out.Write(text)
 	}
-	k.open = s
-	if text[len(text)-1] == '\n' {
+	switch unfinished := text[bytes.LastIndexByte(text, '\n')+1:]; {
+	case len(unfinished) == 0:
 		k.open = nil
+	case bytes.Contains(unfinished, []byte(eraseLine)): // it will be drawn again
+		k.open, k.ending = s, eraseLine
+	default:
+		k.open, k.ending = s, "\n"
 	}
 }
 

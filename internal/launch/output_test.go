@@ -52,6 +52,13 @@ func TestALoneStreamPassesThroughUnchanged(t *testing.T) {
 	})
 }
 
+func TestALineThatRedrawsItselfIsErasedNotEnded(t *testing.T) {
+	out, all := streams(2)
+	all[0].write([]byte(eraseLine + "10%"))
+	all[1].write([]byte("news\n"))
+	assert.Equal(t, eraseLine+"10%"+eraseLine+"news\n", out.String())
+}
+
 func TestProgressLinesAreShownAtOnce(t *testing.T) {
 	out, all := streams(2)
 	all[0].write([]byte("\r"))
