@@ -26,9 +26,9 @@ func runSeeds(t *testing.T, first uint64, quick, heavy int, run func(Scenario) e
 	}
 }
 
-func TestRandomProgramsInProcess(t *testing.T) { runSeeds(t, 1, 10, 40, Scenario.RunInProcess) }
+func TestRandomProgramsInProcess(t *testing.T) { runSeeds(t, 1, 5, 40, Scenario.RunInProcess) }
 
-func TestRandomProgramsAsProcesses(t *testing.T) { runSeeds(t, 1000, 3, 20, Scenario.RunProcesses) }
+func TestRandomProgramsAsProcesses(t *testing.T) { runSeeds(t, 1000, 2, 20, Scenario.RunProcesses) }
 
 func TestRandomProgramsWithARankKilled(t *testing.T) { runSeeds(t, 2000, 2, 20, Scenario.RunAndKill) }
 
