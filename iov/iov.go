@@ -33,7 +33,7 @@ type Config struct {
 
 // Transfer is a vector transfer with one rank. It may be given its segments in several lists.
 type Transfer[T win.Element] struct {
-	Config *Config
+	Config *Config // not nil
 	Window *win.Window[T]
 	Op     win.Op
 	Scale  T   // for win.ScaledSum

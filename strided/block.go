@@ -17,7 +17,7 @@ import (
 )
 
 // Block is a row-major block of elements within a slice. The element at index (i, j, ...) is
-// Data[i*Strides[0] + j*Strides[1] + ...].
+// Data[i*Strides[0] + j*Strides[1] + ...]. A block has at least one axis.
 type Block[T datatype.Element] struct {
 	Data    []T
 	Shape   []int
@@ -53,8 +53,11 @@ func (b Block[T]) Index(index ...int) (offset int) {
 // inlineAxes is how many axes a transfer may have before it allocates.
 const inlineAxes = 8
 
-// checkAxes returns an error unless strides, if there are any, are one for each axis.
+// checkAxes returns an error unless there are axes and, if there are strides, one for each.
 func checkAxes(shape, strides []int) error {
+	if len(shape) == 0 {
+		return fault.Argument.Errorf("the block has no shape")
+	}
 	if strides != nil && len(strides) != len(shape) {
 		return fault.Argument.Errorf("strides %s for shape %s: each axis needs one", fault.Ints(strides), fault.Ints(shape))
 	}

@@ -28,7 +28,7 @@ type Config struct {
 
 // Transfer is the remote side of a strided transfer, and what to do there.
 type Transfer[T win.Element] struct {
-	Config       *Config
+	Config       *Config // not nil
 	Window       *win.Window[T]
 	Op           win.Op
 	Scale        T // for win.ScaledSum

@@ -38,18 +38,33 @@ func (s *Spin) More() bool {
 	}
 	s.turns++
 	if w.Crowded {
-		if w.InProcess {
-			runtime.Gosched()
-		} else {
-			yieldCore()
-		}
-		return s.turns <= crowdedYields && w.Err() == nil
+		return s.turns <= crowdedYields && w.Err() == nil && w.offerCore()
 	}
 	if s.turns%turnsPerLook != 0 || s.worthwhile() {
 		return true
 	}
 	s.Stop()
 	return false
+}
+
+// offerCore lets the other ranks of a crowded host run, and reports whether that is worth doing. It
+// is not, for a while, after a computing thread has taken the offer: that keeps the core for a
+// whole time slice, whereas a sleeper gets it back when woken.
+func (w *Waiter) offerCore() bool {
+	const slice, shyWaits = time.Millisecond, 64
+	if w.InProcess {
+		runtime.Gosched()
+		return true
+	}
+	if w.shy.Load() > 0 {
+		w.shy.Add(-1)
+		return false
+	}
+	start := time.Now()
+	if yieldCore(); time.Since(start) > slice {
+		w.shy.Store(shyWaits)
+	}
+	return true
 }
 
 func (s *Spin) worthwhile() bool {

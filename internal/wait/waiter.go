@@ -57,7 +57,8 @@ type Waiter struct {
 
 	failure   atomic.Pointer[error]
 	spinning  atomic.Bool
-	displaced atomic.Bool // a spin has found another thread on its core
+	shy       atomic.Int32 // how many more waits go straight to sleep
+	displaced atomic.Bool  // a spin has found another thread on its core
 
 	mu     sync.Mutex
 	asleep map[*Reason]struct{}
