@@ -167,6 +167,9 @@ func (s *Session) Abandon() {
 
 func (s *Session) leave() error {
 	p := &s.pump
+	if p.abandoned.Load() { // it waited behind an unfinished exchange, which another must not follow
+		return boot.ErrClosed
+	}
 	if err := p.until(p.flushed); err != nil {
 		return err
 	}
