@@ -35,7 +35,7 @@ type Array[T Number] struct {
 // collective.
 func New[T Number](rt *armci.Runtime, shape []int, options ...Option) (*Array[T], error) {
 	if rt == nil {
-		return nil, fault.In("ga.New", fault.Argument.Errorf("the runtime is nil"))
+		return nil, fault.In("ga.New", errNoRuntime())
 	}
 	var cfg config
 	for _, option := range options {
@@ -55,6 +55,8 @@ func New[T Number](rt *armci.Runtime, shape []int, options ...Option) (*Array[T]
 	}
 	return a.allocate(call)
 }
+
+func errNoRuntime() error { return fault.Argument.Errorf("the runtime is nil") }
 
 // Duplicate makes a zeroed array with the same name and layout, ghosts included (GA_Duplicate). That
 // of a patch has the patch's shape and owners. It is collective.
@@ -89,12 +91,8 @@ func (a *Array[T]) Destroy() error {
 	if call.Err == nil && a.isPatch {
 		call.Err = fault.Argument.Errorf("a patch is only a view")
 	}
-	switch {
-	case a.rt == nil:
-		return fault.In(call.Name, call.Err)
-	case call.Err != nil:
-		call.Err = a.named(call.Err)
-		return a.rt.FreeAll(call) // so that the other ranks hear of it
+	if call.Err = a.named(call.Err); call.Err != nil {
+		return a.open(call) // so that the other ranks hear of it
 	}
 	return a.rt.FreeAll(call, a.memory)
 }
@@ -115,6 +113,9 @@ func (a *Array[T]) Bounds() Box { return Box{make([]int, len(a.shape)), a.Shape(
 
 // Name returns the name that the array was given (GA_Inquire_name).
 func (a *Array[T]) Name() string { return a.name }
+
+// String identifies the array or patch as errors do, alike on all ranks.
+func (a *Array[T]) String() string { return a.label }
 
 // Runtime returns the runtime on whose group the array lives (GA_Get_pgroup).
 func (a *Array[T]) Runtime() *armci.Runtime { return a.rt }
@@ -149,16 +150,19 @@ func (a *Array[T]) failed(call string, err error) error {
 	return fmt.Errorf("ga.%s on %s: %w", call, a.label, err)
 }
 
-// collective runs each rank's share of a call between two synchronisations: the first so that it
-// sees all earlier operations, the second so that all see its result, or its error.
-func (a *Array[T]) collective(call comm.Call, work func() error) error {
+// open is the synchronisation after which a collective call sees all earlier operations. An array
+// that has no group fails by itself.
+func (a *Array[T]) open(call comm.Call) error {
 	if a.rt == nil {
-		return fault.In(call.Name, a.usable())
+		return fault.In(call.Name, call.Err)
 	}
-	if call.Detail = a.label + call.Detail; call.Err == nil {
-		call.Err = a.Err()
-	}
-	if err := a.rt.Agree(call); err != nil {
+	return a.rt.Agree(call)
+}
+
+// collective runs each rank's share of a call after open, and then synchronises again, so that all
+// see its result, or its error.
+func (a *Array[T]) collective(call comm.Call, work func() error) error {
+	if err := a.open(call); err != nil {
 		return err
 	}
 	call.Err = work()

@@ -111,7 +111,7 @@ func Transpose[T Number](dst, src *Array[T]) error {
 
 // assign is the visitor that stores its one operand.
 func assign[T Number](own []T, p *piece[T]) error {
-	if p.operands[0].follows == swappedAxes() {
+	if p.operands[0].transposed() {
 		src := &p.views[0]
 		kernel.Transpose(own[p.own.offset:], p.own.strides[0], src.data[src.offset:], src.strides[1], p.shape[1], p.shape[0])
 		return nil

@@ -2,7 +2,6 @@ package ga
 
 import (
 	"math"
-	"math/bits"
 	"sort"
 )
 
@@ -59,9 +58,9 @@ func newAxis(spans []span) axis {
 // find returns the number of the span that holds index i. It guesses without dividing, and is
 // right at once nearly always if the spans are about equal.
 func (a *axis) find(i int) int {
-	guess, _ := bits.Mul64(uint64(i)+1, a.reciprocal)
+	guess := a.guess(i)
 	if s := &a.spans[guess]; s.lo <= i && i < s.hi {
-		return int(guess)
+		return guess
 	}
 	return a.search(i)
 }

@@ -13,5 +13,6 @@
 // the group's earlier operations, and its result is visible to all when it returns. If the
 // ranks' arguments differ, or the call fails on one of them, it fails on all.
 //
-// Files are in package npy, linear algebra in linalg, and gonum views of local data in matview.
+// Files are in package npy, linear algebra in linalg, sparse matrices in sparse, and gonum views of
+// local data in matview.
 package ga

@@ -38,11 +38,8 @@ func (a *Array[T]) StartGhosts() error {
 // FinishGhosts completes the update that [Array.StartGhosts] began. It is collective.
 func (a *Array[T]) FinishGhosts() error {
 	call := comm.Call{Name: "ga.FinishGhosts", Detail: a.label, Err: a.checkGhosts(true)}
-	switch {
-	case a.rt == nil:
-		return fault.In(call.Name, call.Err)
-	case call.Err != nil:
-		return a.rt.Agree(call)
+	if call.Err != nil {
+		return a.open(call) // so that the other ranks hear of it
 	}
 	call.Err = a.exchange.err
 	return a.finishExchange(call)
@@ -94,10 +91,7 @@ func (a *Array[T]) checkGhosts(started bool) error {
 // beginGhosts waits until all ranks have finished writing.
 func (a *Array[T]) beginGhosts(name string) (comm.Call, error) {
 	call := comm.Call{Name: name, Detail: a.label, Err: a.checkGhosts(false)}
-	if a.rt == nil {
-		return call, fault.In(name, call.Err)
-	}
-	return call, a.rt.Agree(call)
+	return call, a.open(call)
 }
 
 // ghostExchange is an update of ghosts, worked out once. A rank gets what mapped memory holds by

@@ -2,7 +2,6 @@ package ga
 
 import (
 	"errors"
-	"fmt"
 	"iter"
 
 	"github.com/go-pgas/pgas/comm"
@@ -81,10 +80,8 @@ func (a *Array[T]) Zero() error { return a.Fill(0) }
 // Fill sets every element to a value, which is the same on all ranks (GA_Fill). Ghosts keep theirs.
 // It is collective.
 func (a *Array[T]) Fill(value T) error {
-	call := comm.Call{Name: "ga.Fill"}
-	if value != 0 {
-		call.Detail = fmt.Sprint(", ", value)
-	}
+	detail := appendNumber(append(append(make([]byte, 0, 96), a.label...), ", "...), value)
+	call := comm.Call{Name: "ga.Fill", Detail: string(detail), Err: a.Err()}
 	return a.collective(call, func() error {
 		if !a.isPatch && a.dist.halo == nil {
 			return a.memory.Window().Borrow(func(storage []T) error {

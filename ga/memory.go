@@ -20,6 +20,9 @@ type Memory struct {
 
 // MemoryUse returns the calling rank's account. It is not collective.
 func MemoryUse(rt *armci.Runtime) (Memory, error) {
+	if rt == nil {
+		return Memory{}, fault.In("ga.MemoryUse", errNoRuntime())
+	}
 	rank := (*job.Group)(rt.Comm()).Owner()
 	used, available, err := rank.Usage()
 	return Memory{Used: used, Limit: rank.Settings.MemoryLimit, Available: available}, fault.In("ga.MemoryUse", err)

@@ -20,10 +20,7 @@ func (a *Array[T]) Replica() bool { return a.dist != nil && a.dist.replica }
 // copies then have the same bits. It is collective.
 func (a *Array[T]) Merge() error {
 	call := comm.Call{Name: "ga.Merge", Detail: a.label, Err: a.checkMirrored()}
-	if a.rt == nil {
-		return fault.In(call.Name, call.Err)
-	}
-	if err := a.rt.Agree(call); err != nil {
+	if err := a.open(call); err != nil {
 		return err
 	}
 	if _, hosts := a.rt.Comm().Hosts(); hosts == 1 {
@@ -46,7 +43,7 @@ func (a *Array[T]) Merge() error {
 func (a *Array[T]) MergeInto(dst *Array[T]) error {
 	call := comm.Call{Name: "ga.MergeInto", Err: cmp.Or(a.checkMirrored(), dst.Err())}
 	if call.Err == nil {
-		switch call.Detail = ", " + dst.label; {
+		switch call.Detail = a.label + ", " + dst.label; {
 		case dst.Mirrored() || dst.rt.Comm() != a.rt.Comm():
 			call.Err = fault.Argument.Errorf("%s must be on the group of %s, and not mirrored", dst.label, a.label)
 		case !slices.Equal(a.shape, dst.shape):

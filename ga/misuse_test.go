@@ -91,6 +91,28 @@ func TestTheZeroArrayIsAnError(t *testing.T) {
 	}
 }
 
+func TestANilRuntimeIsAnError(t *testing.T) {
+	scope := ga.NewScope(nil)
+	for n, err := range []error{
+		errorOf(ga.New[int32](nil, []int{1})), errorOf(ga.NewCounter(nil)), errorOf(ga.MemoryUse(nil)),
+		ga.Temp[int32](scope, []int{1}).Zero(), scope.Close(),
+	} {
+		require.ErrorContains(t, err, "the runtime is nil", "call %d", n)
+	}
+}
+
+func TestOneRanksMistakeFailsAll(t *testing.T) {
+	jobtest.Each(t, 2, func(r *jobtest.Rank) {
+		scope := ga.NewScope(r.Runtime())
+		a := ga.Temp[int32](scope, []int{4})
+		err := a.Fill(int32(r.Rank()))
+		r.ErrorContains(err, "ga.Fill("+a.String()+", 0), but rank 1 is in ga.Fill("+a.String()+", 1)")
+		r.ErrorIs([]*ga.Array[int32]{a, a.Patch(a.Bounds())}[r.Rank()].Destroy(), comm.ErrArgument)
+		r.ErrorContains(ga.TempLike(scope, []*ga.Array[int32]{a, nil}[r.Rank()]).Err(), "the array is nil")
+		r.NoError(a.Zero())
+	})
+}
+
 func TestTransfersKeepNoBox(t *testing.T) {
 	jobtest.Run(t, 1, func(r *jobtest.Rank) {
 		a, err := ga.New[float64](r.Runtime(), []int{8, 8}, ga.Tiled(3, 3))

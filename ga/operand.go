@@ -23,6 +23,10 @@ const noAxis = -1
 func sameAxes() axisMap    { return axisMap{0, 1, 2, 3, 4, 5, 6} }
 func swappedAxes() axisMap { return axisMap{1, 0} }
 
+// transposed reports whether the operand is a matrix whose axes are swapped. A vector that follows
+// the guide's second axis has the same map.
+func (o *operand[T]) transposed() bool { return len(o.array.shape) == 2 && o.follows == swappedAxes() }
+
 // matchAxes pairs the axes of two shapes that differ at most by axes of length 1.
 func matchAxes(guide, shape []int) (follows axisMap, ok bool) {
 	if slices.Equal(guide, shape) {

@@ -43,20 +43,20 @@ func packing[T Number](name string, dst, src *Array[T], mask *Array[int32], pack
 	if err != nil {
 		return 0, err
 	}
-	marked := func(ranks []int) (n int) {
-		for _, rank := range ranks {
-			n += all[rank].count
+	marked := func(seats int) (n int) {
+		for seat := range seats {
+			n += all[s.team.Member(seat)].count
 		}
 		return n
 	}
-	total := marked(s.team)
+	total := marked(s.team.Size)
 	switch {
 	case total > packed.len():
 		err = fault.Range.Errorf("the mask marks %d elements, more than %s has", total, packed.String())
 	case pack:
-		err = s.pack(dst, src, mask, marked(s.earlier()))
+		err = s.pack(dst, src, mask, marked(s.team.Seat))
 	default:
-		err = s.unpack(dst, src, mask, marked(s.earlier()))
+		err = s.unpack(dst, src, mask, marked(s.team.Seat))
 	}
 	if err := op.meet(err); err != nil {
 		return 0, err

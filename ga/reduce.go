@@ -17,7 +17,8 @@ func DotConj[T Number](a, b *Array[T]) (T, error) { return dot("ga.DotConj", a, 
 
 func dot[T Number](name string, a, b *Array[T], conjugate bool) (T, error) {
 	guide, other := frameOf(a), frameOf(b)
-	swapped := !guide.within(&other)
+	// The guide is on the smaller group. On equal ones it is the mirrored array, so that one copy is read.
+	swapped := !guide.within(&other) || other.err == nil && b.Mirrored() && guide.err == nil && !a.Mirrored() && guide.rt == other.rt
 	if swapped {
 		a, b, guide = b, a, other
 	}

@@ -57,11 +57,11 @@ func scan[T Number](name string, dst, src *Array[T], starts *Array[int32], kind 
 		return err
 	}
 	carry = tally[T]{}
-	for _, rank := range s.earlier() {
-		if all[rank].count > 0 {
-			carry = all[rank]
+	for seat := range s.team.Seat {
+		if earlier := all[s.team.Member(seat)]; earlier.count > 0 {
+			carry = earlier
 		} else if kind != firstOfSegment {
-			carry.value += all[rank].value
+			carry.value += earlier.value
 		}
 	}
 	return op.meet(pass(true))

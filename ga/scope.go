@@ -28,8 +28,8 @@ func Temp[T Number](s *Scope, shape []int, options ...Option) *Array[T] {
 
 // TempLike is [Array.Duplicate] in the manner of [Temp]. The model must be on the scope's runtime.
 func TempLike[T Number](s *Scope, model *Array[T]) *Array[T] {
-	if model.rt != s.rt {
-		model = &Array[T]{rt: s.rt, broken: cmp.Or(model.Err(), fault.Argument.Errorf("%s is not on the scope's runtime", model.label))}
+	if model == nil || model.rt != s.rt {
+		model = &Array[T]{rt: s.rt, broken: cmp.Or(model.Err(), fault.Argument.Errorf("%v is not on the scope's runtime", model))}
 	}
 	a, err := model.Duplicate()
 	return adopt(s, a, err)
@@ -55,7 +55,11 @@ func (s *Scope) Err() error { return s.err }
 // Close destroys the temporaries that are left, all in one collective, and returns the first error.
 // The scope is then as new.
 func (s *Scope) Close() error {
-	err := s.rt.FreeAll(comm.Call{Name: "ga.Scope.Close"}, s.arrays...)
+	call := comm.Call{Name: "ga.Scope.Close"}
+	if s.rt == nil {
+		return fault.In(call.Name, errNoRuntime())
+	}
+	err := s.rt.FreeAll(call, s.arrays...)
 	if err == nil {
 		s.arrays = nil
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/go-pgas/pgas/internal/fault"
+	"github.com/go-pgas/pgas/internal/job"
 	"github.com/go-pgas/pgas/internal/kernel"
 	"github.com/go-pgas/pgas/win"
 )
@@ -12,8 +13,7 @@ import (
 // share is one rank's stretch of some arrays in row-major order. It serves the operations in which
 // order matters, whatever the layouts. Of a vector in the default layout it is the rank's own block.
 type share[T Number] struct {
-	team    []int // the ranks that together write one copy of the destination
-	seat    int   // the caller's place among them
+	team    job.Team // the ranks that together write one copy of the destination
 	lo, hi  int
 	values  []T // a part at a time
 	marks   []int32
@@ -21,22 +21,12 @@ type share[T Number] struct {
 }
 
 func newShare[T Number](dst *Array[T], n int) *share[T] {
-	s, me := new(share[T]), dst.rt.Rank()
-	hostOf, _ := dst.rt.Comm().Hosts()
-	for rank, host := range hostOf {
-		if !dst.dist.mirrored || host == hostOf[me] {
-			s.team = append(s.team, rank)
-		}
-	}
-	s.seat = slices.Index(s.team, me)
-	start := func(seat int) int { return n/len(s.team)*seat + max(seat-len(s.team)+n%len(s.team), 0) }
-	s.lo, s.hi = start(s.seat), start(s.seat+1)
+	s := &share[T]{team: (*job.Group)(dst.rt.Comm()).Team(dst.Mirrored())}
+	s.lo, s.hi = s.team.Share(n)
 	part := min(s.hi-s.lo, batchBytes/(kernel.SizeOf[T]()+kernel.SizeOf[int32]()))
 	s.values, s.marks = make([]T, part), make([]int32, part)
 	return s
 }
-
-func (s *share[T]) earlier() []int { return s.team[:s.seat] }
 
 // each reads the share of an array and of a mask, a part at a time. Either may be nil; a nil mask
 // marks nothing.

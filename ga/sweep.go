@@ -184,7 +184,7 @@ func (s *sweep[T]) capacity() int { return max(batchBytes/kernel.SizeOf[T](), le
 // tileShape returns the largest tile of a block whose operands fit in a batch.
 func (s *sweep[T]) tileShape(block *tile) (most [MaxDims]int) {
 	room := s.capacity() / len(s.operands)
-	if s.operands[0].follows == swappedAxes() {
+	if s.operands[0].transposed() {
 		const shortestRow = 64 // of the result; the rows that travel are then as long as can be
 		most[0] = min(block.shape[0], room/shortestRow)
 		most[1] = room / most[0]

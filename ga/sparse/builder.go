@@ -45,6 +45,9 @@ func (b *Builder[T]) Add(row, col int, value T) {
 // builder is empty again.
 func (b *Builder[T]) Assemble() (*Matrix[T], error) {
 	const name = "sparse.Assemble"
+	if b.rt == nil {
+		return nil, fault.In(name, fault.Argument.Errorf("the runtime is nil"))
+	}
 	detail := fmt.Sprintf("%v %dx%d", kernel.KindOf[T](), b.rows, b.cols)
 	if err := b.rt.Agree(comm.Call{Name: name, Detail: detail, Err: b.err}); err != nil {
 		return nil, err

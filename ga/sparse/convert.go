@@ -85,11 +85,12 @@ func Transpose[T ga.Number](m *Matrix[T]) (*Matrix[T], error) {
 // FromDense returns the matrix of the elements of a that are not zero
 // (NGA_Sprs_array_create_from_dense).
 func FromDense[T ga.Number](a *ga.Array[T]) (*Matrix[T], error) {
-	call, rt, shape := comm.Call{Name: "sparse.FromDense", Detail: a.String(), Err: a.Err()}, a.Runtime(), a.Shape()
-	if rt == nil {
+	call := comm.Call{Name: "sparse.FromDense", Err: a.Err()}
+	if a == nil || a.Runtime() == nil {
 		return nil, fault.In(call.Name, call.Err)
 	}
-	if call.Err == nil && len(shape) != 2 {
+	rt, shape := a.Runtime(), a.Shape()
+	if call.Detail = a.String(); call.Err == nil && len(shape) != 2 {
 		call.Err = fault.Argument.Errorf("%v of shape %v is no matrix", a, shape)
 	}
 	if err := rt.Agree(call); err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/ga"
 	"github.com/go-pgas/pgas/internal/fault"
+	"github.com/go-pgas/pgas/internal/job"
 	"github.com/go-pgas/pgas/strided"
 )
 
@@ -36,7 +37,7 @@ func build[T ga.Number](rt *armci.Runtime, rows, cols int, own func(*Matrix[T]) 
 	ranks, me := rt.Size(), rt.Rank()
 	m := &Matrix[T]{rt: rt, rows: rows, cols: cols, scope: ga.NewScope(rt), handle: new(armci.Handle)}
 	for rank := range ranks + 1 {
-		m.bounds = append(m.bounds, rows/ranks*rank+max(rank-ranks+rows%ranks, 0))
+		m.bounds = append(m.bounds, job.PartStart(rows, rank, ranks))
 	}
 	m.lo, m.hi = m.bounds[me], m.bounds[me+1]
 	// This comes first, so that too many rows are an error before they exhaust the heap.

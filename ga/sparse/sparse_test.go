@@ -229,6 +229,8 @@ func TestErrorsReachAllRanks(t *testing.T) {
 		r.ErrorIs(sparse.ToDense(x, m), comm.ErrArgument)
 		r.ErrorIs(sparse.WriteMatrixMarket(nil, m), comm.ErrArgument)
 		r.ErrorIs(second(sparse.FromDense(x)), comm.ErrArgument)
+		r.ErrorContains(second(sparse.FromDense[int32](nil)), "the array is nil")
+		r.ErrorContains(second(sparse.NewBuilder[int32](nil, 1, 1).Assemble()), "the runtime is nil")
 		r.ErrorIs(second(sparse.Product(m, narrow)), comm.ErrArgument)
 		r.ErrorIs(second(m.Entries(gatest.Whole([]int{6, 7}))), comm.ErrRange)
 		r.ErrorIs(second(m.Entries(gatest.Whole([]int{6}))), comm.ErrArgument)
