@@ -7,6 +7,7 @@ import (
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/ga"
 	"github.com/go-pgas/pgas/internal/fault"
+	"github.com/go-pgas/pgas/internal/job"
 )
 
 // collective is a call on matrices, from the checking of its arguments to its end. It keeps the
@@ -57,6 +58,15 @@ func admit[T Float](c *collective, name string, a *ga.Array[T]) []int {
 	return []int{0, 0}
 }
 
+// admitColumns is admit that takes a vector as a matrix of one column.
+func admitColumns[T Float](c *collective, name string, a *ga.Array[T]) []int {
+	if a == nil || len(a.Shape()) != 1 {
+		return admit(c, name, a)
+	}
+	admitArray(c, name, a)
+	return append(a.Shape(), 1)
+}
+
 // admitSquare is admit for a square matrix, and returns its order.
 func admitSquare[T Float](c *collective, name string, a *ga.Array[T]) int {
 	shape := admit(c, name, a)
@@ -78,9 +88,7 @@ func (c *collective) agree(err error) error {
 	if c.fail(err); c.rt == nil {
 		return fault.In(c.Name, c.Err)
 	}
-	call := c.Call
-	call.Err = fault.In(c.Name, c.Err)
-	return c.rt.Agree(call)
+	return c.rt.Agree(c.Call)
 }
 
 // run does the caller's share of the work between two synchronisations: the first so that it sees
@@ -92,36 +100,21 @@ func (c *collective) run(work func() error) error {
 	return c.agree(work())
 }
 
-// team is the ranks that see the same copy of an array as the caller: the whole group, or the
-// caller's host if the array is mirrored. Between them they must write all of it.
-type team struct{ me, size int }
-
-func teamOf[T Float](a *ga.Array[T]) (t team) {
-	rt := a.Runtime()
-	if !a.Mirrored() {
-		return team{rt.Rank(), rt.Size()}
-	}
-	hostOf, _ := rt.Comm().Hosts()
-	for rank, host := range hostOf {
-		if rank == rt.Rank() {
-			t.me = t.size
-		}
-		if host == hostOf[rt.Rank()] {
-			t.size++
-		}
-	}
-	return t
+// teamOf returns the ranks that see the same copy of an array as the caller. Between them they must
+// write all of it.
+func teamOf[T Float](a *ga.Array[T]) job.Team {
+	return (*job.Group)(a.Runtime().Comm()).Team(a.Mirrored())
 }
 
-// share returns the caller's part of a matrix, in the grid that gives parts the least perimeter.
-func (t team) share(m, n int) (rows, cols span) {
-	down := t.size
-	perimeter := func(down int) int { return ceilDiv(m, down) + ceilDiv(n, t.size/down) }
-	for d := t.size - 1; d >= 1; d-- {
-		if t.size%d == 0 && perimeter(d) < perimeter(down) {
+// shareOf returns the caller's part of a matrix, in the grid that gives parts the least perimeter.
+func shareOf(t job.Team, m, n int) (rows, cols span) {
+	down := t.Size
+	perimeter := func(down int) int { return ceilDiv(m, down) + ceilDiv(n, t.Size/down) }
+	for d := t.Size - 1; d >= 1; d-- {
+		if t.Size%d == 0 && perimeter(d) < perimeter(down) {
 			down = d
 		}
 	}
-	across := t.size / down
-	return span{0, m}.part(t.me/across, down), span{0, n}.part(t.me%across, across)
+	across := t.Size / down
+	return span{0, m}.part(t.Seat/across, down), span{0, n}.part(t.Seat%across, across)
 }

@@ -69,7 +69,7 @@ func scatterFromRoot(a *ga.Array[float64], n int, data []float64) error {
 			return err
 		}
 	}
-	if teamOf(a).me != 0 {
+	if teamOf(a).Seat != 0 {
 		return nil
 	}
 	return a.Put(a.Bounds(), data)

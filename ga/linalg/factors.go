@@ -99,7 +99,7 @@ func (f *Factors[T]) extract(name string, dst *ga.Array[T], lower bool) error {
 	return call.run(func() error {
 		space, team, all := newWorkspace(), teamOf(dst), span{0, n}
 		defer space.release()
-		for k := team.me; k < f.count(); k += team.size {
+		for k := team.Seat; k < f.count(); k += team.Size {
 			strip := scratch[T](&space.result, n, f.cols(k).len())
 			err := f.getTriangle(strip, k, lower || f.isCholesky())
 			if err != nil {

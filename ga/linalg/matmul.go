@@ -12,24 +12,27 @@ import (
 
 // MatMul sets c = alpha*op(a)*op(b) + beta*c (GA_Dgemm and its kin, NGA_Matmul_patch). It is
 // collective. As in the BLAS, c is not read if beta is zero, nor a and b if alpha is. The three may
-// be patches of one array, but c may share no element with a or b.
+// be patches of one array, but c may share no element with a or b. A vector counts as a matrix of
+// one column.
 //
 // Each rank computes one part of c, and gets the next pieces of a and b while it multiplies the
 // last. What it owns is used in place. Its working memory does not grow with the matrices.
 func MatMul[T Float](transA, transB blas.Transpose, alpha T, a, b *ga.Array[T], beta T, c *ga.Array[T], options ...Option[T]) error {
 	call := begin("linalg.MatMul")
 	call.note(fmt.Sprintf("%c, %c, alpha %v, beta %v", transA, transB, alpha, beta))
-	shapeA, shapeB, shapeC := admit(&call, "a", a), admit(&call, "b", b), admit(&call, "c", c)
+	shapeA, shapeB, shapeC := admitColumns(&call, "a", a), admitColumns(&call, "b", b), admitColumns(&call, "c", c)
 	call.fail(checkProduct(transA, transB, shapeA, shapeB, shapeC))
 	if call.Err == nil && (c.Overlaps(a) || c.Overlaps(b)) {
 		call.fail(errAliased())
 	}
-	p := product[T]{
-		a: operand[T]{array: a, trans: transA}, b: operand[T]{array: b, trans: transB}, c: operand[T]{array: c, trans: NoTrans},
-		m: shapeC[0], n: shapeC[1], alpha: alpha, beta: beta, gemm: chosenGemm(options),
-	}
-	_, p.k = oriented(transA, shapeA[0], shapeA[1])
-	return call.run(p.run)
+	return call.run(func() error {
+		p := product[T]{
+			a: operandOf(a, transA), b: operandOf(b, transB), c: operandOf(c, NoTrans),
+			m: shapeC[0], n: shapeC[1], alpha: alpha, beta: beta, gemm: chosenGemm(options),
+		}
+		_, p.k = oriented(transA, shapeA[0], shapeA[1])
+		return p.run()
+	})
 }
 
 // product is one rank's view of a MatMul.
@@ -80,7 +83,7 @@ func (p *product[T]) share() (rows, cols span, err error) {
 		worthBalancing = 1 << 22 // multiplications
 		tolerated      = 1.25    // times the mean
 	)
-	pieces, err := p.c.array.Locate(boxOf(span{0, p.m}, span{0, p.n}))
+	pieces, err := p.c.array.Locate(p.c.array.Bounds())
 	if err != nil {
 		return rows, cols, err
 	}
@@ -88,8 +91,8 @@ func (p *product[T]) share() (rows, cols span, err error) {
 	large := area*float64(p.k) >= worthBalancing
 	seen := make([]bool, p.c.array.Runtime().Size())
 	for _, piece := range pieces {
-		if seen[piece.Rank] || large && float64(piece.Box.Len()) > tolerated*area/float64(team.size) {
-			rows, cols = team.share(p.m, p.n)
+		if seen[piece.Rank] || large && float64(piece.Box.Len()) > tolerated*area/float64(team.Size) {
+			rows, cols = shareOf(team, p.m, p.n)
 			return rows, cols, nil
 		}
 		seen[piece.Rank] = true
@@ -101,7 +104,7 @@ func (p *product[T]) updateTile(rows, cols span) error {
 	if p.c.owns(rows, cols) {
 		return p.multiply(rows, cols, span{0, p.k}, p.beta, p.c.inPlace(rows, cols))
 	}
-	tile, box := scratch[T](&p.space.result, rows.len(), cols.len()), boxOf(rows, cols)
+	tile, box := scratch[T](&p.space.result, rows.len(), cols.len()), boxIn(p.c.axes, rows, cols)
 	if p.beta != 0 {
 		if err := p.c.array.Get(box, tile.data); err != nil {
 			return err

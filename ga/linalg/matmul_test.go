@@ -3,6 +3,7 @@ package linalg_test
 import (
 	"math/cmplx"
 	"runtime"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/blas"
@@ -11,6 +12,7 @@ import (
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/ga"
 	"github.com/go-pgas/pgas/ga/linalg"
+	"github.com/go-pgas/pgas/internal/gatest"
 	"github.com/go-pgas/pgas/internal/jobtest"
 )
 
@@ -49,6 +51,23 @@ func TestMatMulInManyTilesAndSteps(t *testing.T) {
 		checkMatMul[float64](x, 170, 165, 160) // large enough to be balanced
 		for range 3 {
 			checkMatMul[complex64](x, 3, 4, 1500) // cut along the depth
+		}
+	})
+}
+
+func TestMatMulTakesVectorsAsColumns(t *testing.T) {
+	each(t, 3, func(x *trial) {
+		vector := func(v dense) *ga.Array[float64] {
+			model := gatest.Model[float64]{Shape: []int{v.rows}, Data: convert[float64](v.data)}
+			return model.Distribute(x.Rank, x.rt, gatest.Layout(x.rng, model.Shape, x.rt.Size())...)
+		}
+		for _, size := range [][2]int{{9, 7}, {1, 5}, {20, 1}, {0, 3}, {2, 1100}} {
+			a, u, v := whole[float64](x.rng, size[0], size[1]), whole[float64](x.rng, size[0], 1), whole[float64](x.rng, size[1], 1)
+			y, outer := vector(u), spread[float64](x, a)
+			x.NoError(linalg.MatMul(linalg.NoTrans, linalg.NoTrans, 2, spread[float64](x, a), vector(v), 1, y))
+			x.same(u.plus(2, a.times(v)), contents(x, y), "a matrix times a vector")
+			x.NoError(linalg.MatMul(linalg.NoTrans, linalg.Trans, 1, vector(u), vector(v), 0, outer))
+			x.same(u.times(v.op(linalg.Trans)), contents(x, outer), "an outer product")
 		}
 	})
 }
@@ -95,7 +114,8 @@ func TestMatMulRefuses(t *testing.T) {
 			text  string
 		}{
 			{linalg.Trans, ga.Temp[float64](scope, []int{4, 3}), comm.ErrArgument, "op(b) is 3 x 4"},
-			{linalg.Trans, ga.Temp[float64](scope, []int{16}), comm.ErrArgument, "two axes"},
+			{linalg.Trans, ga.Temp[float64](scope, []int{4, 4, 1}), comm.ErrArgument, "two axes"},
+			{linalg.Trans, ga.Temp[float64](scope, []int{16}), comm.ErrArgument, "op(b) is 1 x 16"},
 			{0, a, comm.ErrArgument, "transpose flag 0"},
 			{linalg.Trans, nil, comm.ErrArgument, "b is nil"},
 			{linalg.Trans, new(ga.Array[float64]), comm.ErrFreed, "b: "},
@@ -108,7 +128,7 @@ func TestMatMulRefuses(t *testing.T) {
 			}
 			err := linalg.MatMul(linalg.NoTrans, bad.trans, 1, a, bad.b, 0, c)
 			x.ErrorIs(err, bad.class)
-			x.ErrorContains(err, "linalg.MatMul")
+			x.Equal(1, strings.Count(err.Error(), "linalg.MatMul"), err)
 			x.ErrorContains(err, bad.text)
 		}
 		x.ErrorIs(linalg.MatMul(linalg.NoTrans, transposes[x.rt.Rank()], 1, a, a, 0, c), comm.ErrMismatch)

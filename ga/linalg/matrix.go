@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"github.com/go-pgas/pgas/ga"
+	"github.com/go-pgas/pgas/internal/job"
 	"github.com/go-pgas/pgas/internal/kernel"
 	"github.com/go-pgas/pgas/strided"
 )
@@ -19,9 +20,7 @@ func (s span) from(origin int) span { return span{s.lo - origin, s.hi - origin} 
 
 // part returns number i of n nearly equal parts.
 func (s span) part(i, n int) span {
-	size, longer := s.len()/n, s.len()%n
-	start := func(i int) int { return s.lo + i*size + max(0, i-(n-longer)) }
-	return span{start(i), start(i + 1)}
+	return span{s.lo + job.PartStart(s.len(), i, n), s.lo + job.PartStart(s.len(), i+1, n)}
 }
 
 // pieces yields the fewest nearly equal parts that are at most so long.
@@ -39,7 +38,16 @@ func boxOf(rows, cols span) ga.Box {
 	return ga.Box{Lo: []int{rows.lo, cols.lo}, Hi: []int{rows.hi, cols.hi}}
 }
 
+// boxIn is boxOf for an array of so many axes, of which one makes it a column.
+func boxIn(axes int, rows, cols span) ga.Box {
+	box := boxOf(rows, cols)
+	return ga.Box{Lo: box.Lo[:axes], Hi: box.Hi[:axes]}
+}
+
 func spansOf(box ga.Box) (rows, cols span) {
+	if len(box.Lo) == 1 {
+		return span{box.Lo[0], box.Hi[0]}, span{0, 1}
+	}
 	return span{box.Lo[0], box.Hi[0]}, span{box.Lo[1], box.Hi[1]}
 }
 
@@ -50,7 +58,10 @@ type matrix[T Float] struct {
 }
 
 func matrixOf[T Float](b strided.Block[T]) matrix[T] {
-	m := matrix[T]{b.Data, b.Shape[0], b.Shape[1], b.Shape[1]}
+	m := matrix[T]{b.Data, b.Shape[0], 1, 1}
+	if len(b.Shape) > 1 {
+		m.cols, m.stride = b.Shape[1], b.Shape[1]
+	}
 	if b.Strides != nil && m.rows > 1 {
 		m.stride = b.Strides[0]
 	}

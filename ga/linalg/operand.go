@@ -15,9 +15,14 @@ import (
 // columns are those of op(matrix).
 type operand[T Float] struct {
 	array            *ga.Array[T]
+	axes             int // 1 for a vector, which is one column
 	trans            blas.Transpose
 	ownRows, ownCols span
 	own              matrix[T] // as stored
+}
+
+func operandOf[T Float](a *ga.Array[T], trans blas.Transpose) operand[T] {
+	return operand[T]{array: a, axes: len(a.Shape()), trans: trans}
 }
 
 var errOneBlock = errors.New("one block is enough")
@@ -57,5 +62,5 @@ func (x *operand[T]) fetch(gets *armci.Handle, buf *gemm.Buffer, rows, cols span
 	}
 	rows, cols = oriented(x.trans, rows, cols)
 	part := scratch[T](buf, rows.len(), cols.len())
-	return part, x.array.NbGet(gets, boxOf(rows, cols), part.data)
+	return part, x.array.NbGet(gets, boxIn(x.axes, rows, cols), part.data)
 }

@@ -34,7 +34,7 @@ func newPanels[T Float](rt *armci.Runtime, n int, lowerOnly bool) (p panels[T], 
 			p.starts[k], height = height, height+p.rows(k).len()
 		}
 	}
-	p.store.trans = NoTrans
+	p.store.axes, p.store.trans = 2, NoTrans
 	p.store.array, err = ga.New[T](rt, []int{height, p.width}, ga.Name("factors"), ga.Irregular(rankStarts, []int{0}))
 	return p, err
 }

@@ -107,9 +107,8 @@ func (f *Factors[T]) solveColumns(trans blas.Transpose, dst *ga.Array[T], load f
 	space := newWorkspace()
 	defer space.release()
 	return f.store.borrow(func() error {
-		for cols := range (span{0, columns}).part(team.me, team.size).pieces(widest) {
-			x, box := scratch[T](&space.result, f.n, cols.len()), boxOf(span{0, f.n}, cols)
-			box.Lo, box.Hi = box.Lo[:len(shape)], box.Hi[:len(shape)]
+		for cols := range (span{0, columns}).part(team.Seat, team.Size).pieces(widest) {
+			x, box := scratch[T](&space.result, f.n, cols.len()), boxIn(len(shape), span{0, f.n}, cols)
 			err := load(box, x)
 			if err == nil {
 				err = f.solveStrip(space, trans, x)
