@@ -105,7 +105,8 @@ func Restore(rt *armci.Runtime, dir string, items ...Item) (found bool, err erro
 		if _, err := os.Lstat(link); errors.Is(err, fs.ErrNotExist) {
 			return "", nil
 		}
-		return followLinks(link)
+		_, err := os.Stat(link) // a link that leads nowhere is a damaged checkpoint
+		return link, err
 	})
 	if err != nil || generation == "" {
 		return false, err
@@ -114,7 +115,9 @@ func Restore(rt *armci.Runtime, dir string, items ...Item) (found bool, err erro
 	for _, reading := range []bool{false, true} {
 		for _, item := range items {
 			f, err := k.open(item.in(generation), os.O_RDONLY)
-			if err != nil {
+			if errors.Is(err, fs.ErrNotExist) {
+				return false, fault.In(k.call.Name, unusable(dir, "its checkpoint has no item %q: %w", item.name, fs.ErrNotExist))
+			} else if err != nil {
 				return false, err
 			}
 			if err = fits(item.contents, f, nil); err == nil && reading {

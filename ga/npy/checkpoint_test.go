@@ -68,15 +68,16 @@ func TestCheckpointAndRestoreOnOtherRanks(t *testing.T) {
 
 	jobtest.Run(t, 2, func(r *jobtest.Rank) {
 		s, values := newState(r), make([]float64, 3)
-		refused := func(class error, last npy.Item) {
+		refused := func(class error, last npy.Item) string {
 			found, err := npy.Restore(s.rt, dir, append(s.items(), last)...)
 			r.ErrorIs(err, class)
 			r.False(found)
 			r.Zero(s.step)
 			r.Equal(make([]int64, 5), gatest.Contents(r, s.small))
+			return err.Error()
 		}
-		refused(npy.ErrFile, npy.Values("absent", values))
-		refused(comm.ErrArgument, npy.Values("odd", values[:2]))
+		r.Contains(refused(npy.ErrFile, npy.Values("absent", values)), `state": its checkpoint has no item "absent"`)
+		r.Contains(refused(comm.ErrArgument, npy.Values("odd", values[:2])), `state/latest/odd.npy" has shape [3], not [2]`)
 		refused(comm.ErrType, npy.Values("odd", make([]int, 3)))
 		for _, name := range []string{"", "../odd", "Step"} {
 			refused(comm.ErrArgument, npy.Values(name, values))
@@ -127,4 +128,13 @@ func TestAKilledJobLeavesWholeFiles(t *testing.T) {
 		require.NoError(t, err)
 		require.LessOrEqual(t, len(generations), 2)
 	}
+}
+
+func TestALinkToNothingIsNotAFreshStart(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.Symlink("lost", dir+"/latest"))
+	jobtest.Run(t, 2, func(r *jobtest.Rank) {
+		_, err := npy.Restore(r.Runtime(), dir, npy.Value("step", new(int)))
+		r.ErrorIs(err, npy.ErrFile)
+	})
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"github.com/go-pgas/pgas/armci"
 	"github.com/go-pgas/pgas/comm"
@@ -69,26 +70,54 @@ func (k *collective) tell(step func() (string, error)) (text string, err error) 
 // open opens a file on every rank, and checks that it is one and the same.
 func (k *collective) open(path string, flag int) (*file, error) {
 	f, err := openFile(path, flag)
-	var mine string // what this rank sees, which is nothing if the file is missing
-	if err == nil {
-		mine = fmt.Sprintf("%d bytes written at %v", f.info.Size(), f.info.ModTime().UTC())
-	} else if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
-	first, agreed := k.tell(func() (string, error) { return mine, err })
-	if err == nil && mine != first {
-		err = notShared(path, fmt.Sprintf("rank 0 finds %s, and rank %d %s", cmp.Or(first, "no file"), k.rt.Rank(), cmp.Or(mine, "no file")))
-	}
-	if agreed == nil {
-		agreed = k.agree(err)
+	if err = k.agree(err); err == nil {
+		err = k.checkShared(path, f)
 	}
 	switch {
-	case agreed != nil && f != nil:
-		return nil, errors.Join(agreed, f.Close())
-	case agreed == nil && f == nil:
+	case err != nil && f != nil:
+		return nil, errors.Join(err, f.Close())
+	case err == nil && f == nil:
 		return nil, fault.In(k.call.Name, missing(path))
 	}
-	return f, agreed
+	return f, err
+}
+
+// checkShared compares the ranks' files, which are nil where they are missing. Another group may be
+// writing a section meanwhile, so rank 0 looks both before and after the others, and the times count
+// only if it sees no change.
+func (k *collective) checkShared(path string, f *file) error {
+	before, err := k.tell(f.describe)
+	if err != nil {
+		return err
+	}
+	mine, err := f.describe()
+	if err := k.agree(err); err != nil {
+		return err
+	}
+	after, err := k.tell(f.describe)
+	if err != nil {
+		return err
+	}
+	size, _, _ := strings.Cut(before, " ")
+	if mine != before && (after == before || !strings.HasPrefix(mine, size+" ")) {
+		err = notShared(path, fmt.Sprintf("rank 0 finds %s, and rank %d %s", before, k.rt.Rank(), mine))
+	}
+	return k.agree(err)
+}
+
+// describe returns a file's present size and time.
+func (f *file) describe() (string, error) {
+	if f == nil {
+		return "no file", nil
+	}
+	info, err := f.Stat()
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%d bytes written at %v", info.Size(), info.ModTime().UTC()), nil
 }
 
 func notShared(path, evidence string) error {

@@ -6,6 +6,7 @@ import (
 	"github.com/go-pgas/pgas/armci"
 	"github.com/go-pgas/pgas/ga"
 	"github.com/go-pgas/pgas/internal/fault"
+	"github.com/go-pgas/pgas/internal/job"
 	"github.com/go-pgas/pgas/internal/kernel"
 	"github.com/go-pgas/pgas/strided"
 )
@@ -55,12 +56,10 @@ func (a distributed[T]) move(rt *armci.Runtime, writing bool, f *file, corner []
 	if n == 0 || writing && a.Replica() {
 		return nil
 	}
-	worker, workers := a.seat(rt)
-	size := kernel.SizeOf[T]()
-	s := cutIntoSlabs(a.Shape(), f.FortranOrder, min(max(n/workers, leastSlabBytes/size), mostSlabBytes/size))
-	share := func(worker int) int { return worker*(s.count/workers) + min(worker, s.count%workers) }
+	team, size := (*job.Group)(rt.Comm()).Team(a.Mirrored()), kernel.SizeOf[T]()
+	s := cutIntoSlabs(a.Shape(), f.FortranOrder, min(max(n/team.Size, leastSlabBytes/size), mostSlabBytes/size))
 	var buf []T
-	for number := share(worker); number < share(worker+1); number++ {
+	for number, end := team.Share(s.count); number < end; number++ {
 		box := s.box(number)
 		buf = slices.Grow(buf[:0], box.Len())[:box.Len()]
 		block := strided.Block[T]{Data: buf, Shape: box.Shape(), Strides: s.packed(box.Shape())}
@@ -81,23 +80,6 @@ func (a distributed[T]) move(rt *armci.Runtime, writing bool, f *file, corner []
 		}
 	}
 	return nil
-}
-
-// seat numbers the caller among the ranks that address the same copy of the array.
-func (a distributed[T]) seat(rt *armci.Runtime) (worker, workers int) {
-	if !a.Mirrored() {
-		return rt.Rank(), rt.Size()
-	}
-	hostOf, _ := rt.Comm().Hosts()
-	for rank, host := range hostOf {
-		if rank == rt.Rank() {
-			worker = workers
-		}
-		if host == hostOf[rt.Rank()] {
-			workers++
-		}
-	}
-	return worker, workers
 }
 
 // replicated is values that every rank has. Rank 0 writes its own, and all read.

@@ -17,7 +17,6 @@ import (
 type file struct {
 	*os.File
 	Header
-	info fs.FileInfo
 }
 
 // failure gives an error of the system its class. Only the class crosses to other ranks, so nothing
@@ -50,15 +49,16 @@ func openRegular(path string, flag int) (*os.File, fs.FileInfo, error) {
 }
 
 // openFile opens a file that is whole. Bytes after the array are allowed, as NumPy allows them.
-func openFile(path string, flag int) (_ *file, err error) {
-	f := new(file)
-	if f.File, f.info, err = openRegular(path, flag); err != nil {
+func openFile(path string, flag int) (*file, error) {
+	opened, info, err := openRegular(path, flag)
+	if err != nil {
 		return nil, err
 	}
+	f := &file{File: opened}
 	if f.Header, err = readHeader(f.File); err != nil {
 		err = unusable(path, "%s", err.Error())
-	} else if size, _ := f.dataBytes(); f.info.Size() < int64(f.offset+size) {
-		err = unusable(path, "it is truncated: %s of shape %v needs %d bytes, and it has %d", f.Type, f.Shape, f.offset+size, f.info.Size())
+	} else if size, _ := f.dataBytes(); info.Size() < int64(f.offset+size) {
+		err = unusable(path, "it is truncated: %s of shape %v needs %d bytes, and it has %d", f.Type, f.Shape, f.offset+size, info.Size())
 	}
 	if err != nil {
 		return nil, errors.Join(err, f.Close())

@@ -6,11 +6,15 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/go-pgas/pgas/armci"
 	"github.com/go-pgas/pgas/comm"
@@ -106,6 +110,45 @@ func TestCreateAndFillInSections(t *testing.T) {
 		r.Equal([]int{1, 0}, empty.Shape())
 		r.ErrorIs(npy.Create[int32](rt, path, []int{-1}), comm.ErrArgument)
 		r.ErrorIs(npy.Create[int32](rt, path, nil), comm.ErrArgument)
+	})
+}
+
+func TestGroupsWriteSectionsOfOneFileAtOnce(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "rows.npy")
+	jobtest.Run(t, 4, func(r *jobtest.Rank) {
+		const rows = 16
+		world, colour := r.Runtime(), r.Rank()%2
+		r.NoError(npy.Create[int32](world, path, []int{rows, 1}))
+		group, err := world.Split(colour, r.Rank())
+		r.NoError(err)
+		row, err := ga.New[int32](group, []int{1, 1})
+		r.NoError(err)
+
+		// The file's time changes far more often than the other group alone would change it.
+		var toucher errgroup.Group
+		var done atomic.Bool
+		if r.Rank() == 0 {
+			toucher.Go(func() (err error) {
+				for now := time.Now(); err == nil && !done.Load(); runtime.Gosched() {
+					now = now.Add(time.Second)
+					err = os.Chtimes(path, now, now)
+				}
+				return err
+			})
+		}
+		defer done.Store(true)
+		for i := colour; i < rows; i += 2 {
+			r.NoError(row.Fill(int32(i)))
+			r.NoError(npy.SaveSection(path, []int{i, 0}, row))
+		}
+		done.Store(true)
+		r.NoError(toucher.Wait())
+
+		all, err := npy.LoadNew[int32](world, path)
+		r.NoError(err)
+		for i, value := range gatest.Contents(r, all) {
+			r.EqualValues(i, value)
+		}
 	})
 }
 

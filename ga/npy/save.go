@@ -44,7 +44,7 @@ func Create[T ga.Number](rt *armci.Runtime, path string, shape []int) error {
 // SaveSection writes an array or a patch into an existing file, with its first element at the index
 // corner (NDRA_Write_section). The section is on disk when it returns. It is not atomic: after a
 // crash or a failed write the section may be partly old and partly new, though the header and all
-// other elements are never written.
+// other elements are never written. Other groups may read or write other sections meanwhile.
 func SaveSection[T ga.Number](path string, corner []int, a *ga.Array[T]) error {
 	return moveArray("npy.SaveSection", true, path, append([]int{}, corner...), a)
 }
