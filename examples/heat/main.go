@@ -40,7 +40,12 @@ func main() {
 	flag.StringVar(&o.checkpoint, "checkpoint", "", "a `directory` to restart from and to save in")
 	flag.StringVar(&o.png, "png", "heat.png", "a `file` for a picture of the result, or empty for none")
 	flag.Parse()
-	comm.Main(func(c *comm.Comm) error { return run(c, o, os.Stdout) })
+	comm.Main(func(c *comm.Comm) error {
+		if flag.NArg() > 0 {
+			return fmt.Errorf("unexpected argument %q: heat takes only flags", flag.Arg(0))
+		}
+		return run(c, o, os.Stdout)
+	})
 }
 
 func run(c *comm.Comm, o options, out io.Writer) error {
@@ -84,6 +89,9 @@ func (p *plate) evolve(o options, out io.Writer) error {
 	}
 	line := progress.Start(rt.Rank())
 	defer line.Clear()
+	if err == nil && p.step > o.steps {
+		return fmt.Errorf("the checkpoint in %q is at step %d, past -steps %d", o.checkpoint, p.step, o.steps)
+	}
 	for err == nil && p.step < o.steps {
 		line.Show("step %d of %d", p.step, o.steps)
 		err = advance(p.next, p.u)

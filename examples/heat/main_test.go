@@ -2,6 +2,7 @@ package main
 
 import (
 	"image/png"
+	"io"
 	"os"
 	"strings"
 	"testing"
@@ -36,4 +37,22 @@ func TestARestartOnOtherRanksGivesTheSerialResult(t *testing.T) {
 	hot, _, _, _ := picture.At(leastSize*55/100, leastSize*62/100).RGBA()
 	cold, _, _, _ := picture.At(leastSize*65/100, 0).RGBA()
 	require.Greater(t, hot, 4*cold)
+}
+
+func TestMistakesAreExplained(t *testing.T) {
+	dir := t.TempDir()
+	jobtest.Run(t, 2, func(r *jobtest.Rank) {
+		r.NoError(run(r.Comm, options{size: leastSize, steps: 2, every: 1, checkpoint: dir}, io.Discard))
+		for _, bad := range []struct {
+			options
+			text string
+		}{
+			{options{size: 8, every: 1}, "-size 8"},
+			{options{size: leastSize}, "-every 0"},
+			{options{size: leastSize, steps: 1, every: 1, checkpoint: dir}, "at step 2, past -steps 1"},
+			{options{size: leastSize + 1, steps: 2, every: 1, checkpoint: dir}, "has shape [64 64], not [65 65]"},
+		} {
+			r.ErrorContains(run(r.Comm, bad.options, io.Discard), bad.text)
+		}
+	})
 }
