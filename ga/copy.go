@@ -15,15 +15,7 @@ func Copy[T Number](dst, src *Array[T]) error {
 	guide := frameOf(c.guide)
 	operands := []operand[T]{matching(&c.operation, &guide, c.other)}
 	return c.run(func() error {
-		return separate(&c.operation, &guide, operands, func() error {
-			o := &operands[0]
-			return c.transfer(boxed, func(own []T, p *piece[T]) error {
-				var w walk
-				o.begin(&w, &p.tile)
-				strides := o.inOwnOrder(&p.own.strides)
-				return c.started(startWalk(o.array, c.request, c.direction, &w, own[p.own.offset:], &strides))
-			})
-		})
+		return separate(&c.operation, &guide, operands, func() error { return c.transferBoxes(&operands[0]) })
 	})
 }
 
@@ -89,6 +81,16 @@ func (c *copier[T]) transfer(need need, start func(own []T, p *piece[T]) error) 
 	return err
 }
 
+// transferBoxes moves each of the guide's blocks as one box of an operand.
+func (c *copier[T]) transferBoxes(o *operand[T]) error {
+	return c.transfer(boxed, func(own []T, p *piece[T]) error {
+		var w walk
+		o.begin(&w, &p.tile)
+		strides := o.inOwnOrder(&p.own.strides)
+		return c.started(startWalk(o.array, c.request, c.direction, &w, own[p.own.offset:], &strides))
+	})
+}
+
 // started bounds the transfers that are on their way.
 func (c *copier[T]) started(err error) error {
 	if c.unwaited++; err != nil || c.unwaited%batchTiles != 0 {
@@ -98,15 +100,32 @@ func (c *copier[T]) started(err error) error {
 }
 
 // Transpose sets the matrix dst to the transpose of src, which may be dst itself. It does not
-// conjugate (GA_Transpose, NGA_Copy_patch with 'T'). It is collective.
+// conjugate (GA_Transpose, NGA_Copy_patch with 'T'). Their groups may differ as in [Copy].
 func Transpose[T Number](dst, src *Array[T]) error {
-	to, from := frameOf(dst), frameOf(src)
-	op := newOperation("ga.Transpose", &to)
-	op.include(&to, &from)
+	c := newCopier("ga.Transpose", dst, src)
+	to, from, guide, other := frameOf(dst), frameOf(src), frameOf(c.guide), frameOf(c.other)
+	c.include(&guide, &other)
 	if len(to.shape) != 2 || len(from.shape) != 2 || to.shape[0] != from.shape[1] || to.shape[1] != from.shape[0] {
-		op.fail(fault.Argument.Errorf("%s is no matrix that can hold the transpose of %s", to.String(), from.String()))
+		c.fail(fault.Argument.Errorf("%s is no matrix that can hold the transpose of %s", to.String(), from.String()))
 	}
-	return evaluate(&op, dst, []operand[T]{{src, swappedAxes()}}, boxed, assign[T])
+	operands := []operand[T]{{src, swappedAxes()}}
+	if c.direction == win.Get {
+		return evaluate(&c.operation, dst, operands, boxed, assign[T])
+	}
+	// Not all of dst's owners take part, so the smaller group transposes first and then copies.
+	return c.run(func() (err error) {
+		var options []Option
+		if src.Mirrored() {
+			options = append(options, Mirrored())
+		}
+		if c.guide, err = New[T](src.rt, dst.shape, options...); err != nil {
+			return err
+		}
+		if err = sweepOver(c.guide, operands, boxed, assign[T]); err == nil {
+			err = c.transferBoxes(&operand[T]{dst, sameAxes()})
+		}
+		return cmp.Or(err, c.guide.Destroy())
+	})
 }
 
 // assign is the visitor that stores its one operand.

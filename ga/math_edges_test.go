@@ -55,3 +55,23 @@ func TestDotReadsTheFirstMirrorOfEitherArray(t *testing.T) {
 		r.NoError(scope.Close())
 	}, jobtest.Mixed.Options()...)
 }
+
+func TestTransposeFromASmallerGroup(t *testing.T) {
+	jobtest.Each(t, 5, func(r *jobtest.Rank) {
+		world, colour := r.Runtime(), r.Rank()%2
+		group, err := world.Split(colour, r.Rank())
+		r.NoError(err)
+		whole, want := gatest.New[int64](r, world, gatest.Rand(1), []int{5, 7})
+		for _, index := range gatest.Indices(gatest.Whole([]int{5, 6})) {
+			*want.At(index...) = int64(index[1]%3*5 + index[0] + 100*(index[1]/3))
+		}
+		r.NoError(world.Barrier())
+		src, err := ga.New[int64](group, []int{3, 5}, []ga.Option{ga.BlockCyclic(2, 2), ga.Mirrored()}[colour])
+		r.NoError(err)
+		r.NoError(ga.Enumerate(src, int64(100*colour), 1))
+		r.ErrorContains(ga.Transpose(whole, src), "no matrix that can hold the transpose")
+		r.NoError(ga.Transpose(whole.Patch(ga.Box{Lo: []int{0, 3 * colour}, Hi: []int{5, 3*colour + 3}}), src))
+		r.NoError(world.Barrier())
+		want.Check(r, whole, "both groups' transposes")
+	})
+}
