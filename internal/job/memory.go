@@ -39,7 +39,7 @@ func (r *Rank) reserve(size int) (piece slab.Piece, available int, err error) {
 			return piece, 0, shortage(size, available)
 		}
 	}
-	if piece, err = r.allocator.Reserve(size); err != nil || piece.Uncommitted == 0 {
+	if piece, err = r.reserveColoured(size); err != nil || piece.Uncommitted == 0 {
 		return piece, 0, classify(err)
 	}
 	if available, err = host.AvailableMemory(); err != nil {

@@ -12,11 +12,16 @@ import (
 	"github.com/go-pgas/pgas/slab"
 )
 
-// place says where in a rank's slabs some memory starts.
-type place struct {
-	region, regionSize int // the region's range in the rank's file; no size means no slab
-	offset             int // in the region
-}
+// Spot says where in a rank's slabs some memory starts, in a form that can be stored in shared
+// memory. The zero Spot is in no slab.
+type Spot [3]int64
+
+// The words of a spot.
+const (
+	spotRegion = iota // with the next, the region's range in the rank's file
+	spotRegionSize
+	spotOffset // in the region
+)
 
 // neighbour is a rank on this host. Ranks in one process share the very same value.
 type neighbour struct {
@@ -36,13 +41,13 @@ func (n *neighbour) attach(first []byte, inProcess bool) {
 }
 
 // publish is called by the owner before it tells anyone of memory in a region.
-func (n *neighbour) publish(region slab.Region, offset int) place {
+func (n *neighbour) publish(region slab.Region, offset int) Spot {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.mapped(region.Offset) == nil {
 		n.regions = append(n.regions, region)
 	}
-	return place{region.Offset, len(region.Bytes), offset}
+	return Spot{int64(region.Offset), int64(len(region.Bytes)), int64(offset)}
 }
 
 func (n *neighbour) mapped(region int) []byte {
@@ -54,19 +59,20 @@ func (n *neighbour) mapped(region int) []byte {
 	return nil
 }
 
-// reach returns size bytes at a place, and maps their region the first time.
-func (n *neighbour) reach(p place, size int) ([]byte, error) {
+// reach returns size bytes at a spot, and maps their region the first time.
+func (n *neighbour) reach(at Spot, size int) ([]byte, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	region := n.mapped(p.region)
+	start := int(at[spotRegion])
+	region := n.mapped(start)
 	if region == nil {
 		var err error
-		if region, err = memory.Map(n.file, p.region, p.regionSize); err != nil {
+		if region, err = memory.Map(n.file, start, int(at[spotRegionSize])); err != nil {
 			return nil, err
 		}
-		n.regions = append(n.regions, slab.Region{Offset: p.region, Bytes: region})
+		n.regions = append(n.regions, slab.Region{Offset: start, Bytes: region})
 	}
-	return region[p.offset:][:size:size], nil
+	return region[at[spotOffset]:][:size:size], nil
 }
 
 // unmap drops this process's mappings of another's memory.
@@ -79,22 +85,18 @@ func (n *neighbour) unmap() (err error) {
 	return err
 }
 
-// Spot is a place in a form that can be stored in shared memory. The zero Spot is in no slab.
-type Spot [3]int64
-
 // Locate returns where some of this rank's memory is, and lets its neighbours reach that.
 func (r *Rank) Locate(memory []byte) Spot {
 	region, _, offset, inSlab := r.allocator.Find(memory)
 	if !inSlab {
 		return Spot{}
 	}
-	p := r.self.publish(region, offset)
-	return Spot{int64(p.region), int64(p.regionSize), int64(p.offset)}
+	return r.self.publish(region, offset)
 }
 
 // Reach returns size bytes at a spot of a rank on this host.
 func (r *Rank) Reach(rank int, at Spot, size int) ([]byte, error) {
-	bytes, err := r.neighbours[rank].reach(place{int(at[0]), int(at[1]), int(at[2])}, size)
+	bytes, err := r.neighbours[rank].reach(at, size)
 	if err != nil {
 		return nil, fault.Budget.Errorf("mapping the memory of rank %d: %w", rank, err)
 	}

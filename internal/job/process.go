@@ -24,7 +24,7 @@ type Process struct {
 
 // A rank's card begins with these numbers, of 8 bytes each. Its addresses follow.
 const (
-	cardRegion = iota // with the next two, the place of its first piece
+	cardRegion = iota // with the next two, the spot of its first piece
 	cardRegionSize
 	cardOffset
 	cardStats // 1 if it was asked for statistics
@@ -84,9 +84,10 @@ func hostKey(s settings.Job, rank int) string {
 }
 
 // meet exchanges cards, maps the neighbours' first pieces, and returns the link.
-func (p *Process) meet(ctx context.Context, session boot.Session, first place, network link.Link) (link.Link, error) {
+func (p *Process) meet(ctx context.Context, session boot.Session, first Spot, network link.Link) (link.Link, error) {
 	var card []byte
-	numbers := [cardBytes / 8]int{cardRegion: first.region, cardRegionSize: first.regionSize, cardOffset: first.offset, cardTrace: len(p.Settings.Trace)}
+	numbers := [cardBytes / 8]int64{cardTrace: int64(len(p.Settings.Trace))}
+	copy(numbers[cardRegion:], first[:])
 	if p.Settings.Stats {
 		numbers[cardStats] = 1
 	}
@@ -116,12 +117,12 @@ func (p *Process) meet(ctx context.Context, session boot.Session, first place, n
 	if tcp != nil {
 		tcp.SetPeers(addresses)
 	}
-	field := func(rank, i int) int { return int(binary.LittleEndian.Uint64(cards[rank][8*i:])) }
+	field := func(rank, i int) int64 { return int64(binary.LittleEndian.Uint64(cards[rank][8*i:])) }
 	p.profileAsRankZero(field(0, cardStats) != 0, field(0, cardTrace) != 0)
 	for rank, file := range p.host.Files {
 		n := &neighbour{file: file}
 		p.neighbours[rank] = n
-		piece, err := n.reach(place{field(rank, cardRegion), field(rank, cardRegionSize), field(rank, cardOffset)}, firstPieceBytes)
+		piece, err := n.reach(Spot{field(rank, cardRegion), field(rank, cardRegionSize), field(rank, cardOffset)}, firstPieceBytes)
 		if err != nil {
 			return network, fmt.Errorf("mapping the memory of rank %d: %w", rank, err)
 		}

@@ -64,7 +64,7 @@ type backing interface {
 const firstPieceBytes = shm.ControlBytes + 2*shm.BoardBytes
 
 // newRank makes a rank that has its memory but knows no other rank. It closes b on failure.
-func newRank(ctx context.Context, id int, s settings.Job, b backing, machineRanks int, inProcess bool) (*Rank, place, error) {
+func newRank(ctx context.Context, id int, s settings.Job, b backing, machineRanks int, inProcess bool) (*Rank, Spot, error) {
 	keep := s.KeepBytes
 	if keep < 0 {
 		const mostKept, shareOfHost = 1 << 30, 8
@@ -74,7 +74,7 @@ func newRank(ctx context.Context, id int, s settings.Job, b backing, machineRank
 	r.allocator = slab.New(b, slab.Config{Budget: s.Registrations, Keep: keep})
 	piece, err := r.allocator.Alloc(firstPieceBytes)
 	if err != nil {
-		return nil, place{}, errors.Join(classify(err), b.Close())
+		return nil, Spot{}, errors.Join(classify(err), b.Close())
 	}
 	r.ctx, r.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 	r.self.attach(piece.Bytes, inProcess)
