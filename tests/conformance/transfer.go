@@ -96,7 +96,6 @@ func oddStridesAndCounts(run *armciRun) {
 		{{1, 3, 1}, {0, 2, 9}, {-5, 1, 1 << 40}},
 		{{3, 0, 2}, {9, 3, 1}, {9, 3, 1}},
 		{{1}, {5}, {7}},
-		{{}, {}, {}},
 	} {
 		for _, op := range transferOps() {
 			s.block(op, blocking, c[0], c[1], c[2])
@@ -344,6 +343,8 @@ func misusedTransfers(run *armciRun) {
 	s.ErrorIs(p.NbGetS(nil, strided.Matrix(data, 1, 5, 5), nil), comm.ErrRange, "the buffer is too short")
 	s.ErrorIs(p.PutS(block, []int{-1, 1}), comm.ErrRange)
 	s.ErrorIs(p.PutS(block, []int{1}), comm.ErrArgument)
+	s.ErrorIs(p.PutS(strided.Block[int64]{Data: data}, nil), comm.ErrArgument, "the shape is forgotten")
+	s.ErrorIs(p.NbGetS(nil, strided.Block[int64]{Data: data}, nil), comm.ErrArgument, "the shape is forgotten")
 	s.Error(p.PutS(block, []int{math.MaxInt, 1}))
 	s.Error(p.PutS(strided.Matrix(data, -2, 2, 2), apart))
 	s.Error(p.PutS(strided.Matrix(data, 1<<32, 1<<32, 0), []int{0, 0}))
