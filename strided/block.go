@@ -17,7 +17,8 @@ import (
 )
 
 // Block is a row-major block of elements within a slice. The element at index (i, j, ...) is
-// Data[i*Strides[0] + j*Strides[1] + ...]. A block has at least one axis.
+// Data[i*Strides[0] + j*Strides[1] + ...]. An empty Shape means one element, and a nil one is
+// an error.
 type Block[T datatype.Element] struct {
 	Data    []T
 	Shape   []int
@@ -53,9 +54,9 @@ func (b Block[T]) Index(index ...int) (offset int) {
 // inlineAxes is how many axes a transfer may have before it allocates.
 const inlineAxes = 8
 
-// checkAxes returns an error unless there are axes and, if there are strides, one for each.
+// checkAxes returns an error unless there is a shape and, if there are strides, one for each.
 func checkAxes(shape, strides []int) error {
-	if len(shape) == 0 {
+	if shape == nil {
 		return fault.Argument.Errorf("the block has no shape")
 	}
 	if strides != nil && len(strides) != len(shape) {

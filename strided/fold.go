@@ -11,7 +11,7 @@ func small(length, n int) bool { return uint((length-1)|n) < 1<<30 }
 // Contiguous returns the length of a block that is one run under both sets of strides, or else -1.
 // Nil strides give -1 too.
 func Contiguous(shape, here, there []int) (n int) {
-	if len(here) != len(shape) || len(there) != len(shape) || len(shape) == 0 {
+	if len(here) != len(shape) || len(there) != len(shape) || shape == nil {
 		return -1
 	}
 	n = 1
@@ -28,7 +28,7 @@ func Contiguous(shape, here, there []int) (n int) {
 
 // fold returns a block as rows, if that is what its axes come to under both sets of strides.
 func fold(shape, here, there []int) (rows win.Rows, ok bool) {
-	if here != nil && len(here) != len(shape) || there != nil && len(there) != len(shape) || len(shape) == 0 {
+	if here != nil && len(here) != len(shape) || there != nil && len(there) != len(shape) || shape == nil {
 		return rows, false
 	}
 	rows.Count, rows.Length = 1, 1
