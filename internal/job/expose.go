@@ -135,7 +135,9 @@ func (g *Group) tryExpose(call Call, x *Exposure, offer Offer, take func(member 
 // the memory's region, or -1.
 func (g *Group) prepare(x *Exposure, offer Offer, record *[offerFields]int) (index int, err error) {
 	r, bytes, available := g.rank, offer.Existing, 0
-	region, offset, inSlab := slab.Region{}, 0, false
+	var region slab.Region
+	var offset int
+	var inSlab bool
 	if bytes != nil {
 		region, index, offset, inSlab = r.allocator.Find(bytes)
 		if x.borrows = len(bytes) > 0; x.borrows { // even outside this rank's slabs, it may be in a neighbour's

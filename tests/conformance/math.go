@@ -56,7 +56,7 @@ func MathWithoutData(r *jobtest.Rank) {
 func MathInTiles(r *jobtest.Rank) {
 	rt := r.Runtime()
 	turn := 0
-	layout := func(shape []int) []ga.Option {
+	layout := func([]int) []ga.Option {
 		turn++
 		return [][]ga.Option{{ga.Restrict(0)}, {ga.Grid(1, 3)}, {ga.BlockCyclic(9, 7)}, {ga.Grid(3, 1)}}[turn%4]
 	}

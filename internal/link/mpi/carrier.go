@@ -59,6 +59,8 @@ import (
 )
 
 const (
+	// frameBytes is the longest message. Several are in flight, so that copying overlaps sending.
+	frameBytes = 128 << 10
 	// mostInFlight frames may be on their way to one rank. Later writes wait, and share frames.
 	mostInFlight = 8
 	// mostSpare buffers are kept for reuse.

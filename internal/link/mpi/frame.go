@@ -9,8 +9,6 @@ import (
 
 const (
 	headerBytes = 10
-	// frameBytes is the longest message. Several are in flight, so that copying overlaps sending.
-	frameBytes = 128 << 10
 	// windowBytes is how far a writer may be ahead of its reader.
 	windowBytes = 1 << 20
 )
