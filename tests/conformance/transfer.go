@@ -96,6 +96,7 @@ func oddStridesAndCounts(run *armciRun) {
 		{{1, 3, 1}, {0, 2, 9}, {-5, 1, 1 << 40}},
 		{{3, 0, 2}, {9, 3, 1}, {9, 3, 1}},
 		{{1}, {5}, {7}},
+		{{}, {}, {}},
 	} {
 		for _, op := range transferOps() {
 			s.block(op, blocking, c[0], c[1], c[2])
