@@ -40,8 +40,8 @@ func (b *bench) armciCases() ([]timing.Case, error) {
 	return append(cases,
 		fetchAdd(word.At(1)),
 		a.strided("Contended/", acc, 16, 16, 2),
-		timing.Case{Name: "Barrier", Together: true, Loop: repeat(b.rt.Barrier)},
-		timing.Case{Name: "MallocFree/1024B", Together: true, Loop: repeat(b.mallocFree)},
+		timing.Case{Name: "Barrier", Together: true, Loop: timing.Repeat(b.rt.Barrier)},
+		timing.Case{Name: "MallocFree/1024B", Together: true, Loop: timing.Repeat(b.mallocFree)},
 	), nil
 }
 
@@ -120,7 +120,7 @@ func (a armciBench) vector(v verb, count, bytes int) timing.Case {
 		get: func() error { return armci.GetV(list) },
 		acc: func() error { return a.fenced(armci.AccV(scale, list)) },
 	}[v]
-	return a.moving(fmt.Sprintf("%sV/%dx%dB", v, count, bytes), a.side, movement{verb: v, n: count * words, here: identity, there: there}, repeat(operation))
+	return a.moving(fmt.Sprintf("%sV/%dx%dB", v, count, bytes), a.side, movement{verb: v, n: count * words, here: identity, there: there}, timing.Repeat(operation))
 }
 
 // fenced completes an operation on rank 1 that has just returned err.

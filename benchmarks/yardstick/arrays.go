@@ -40,8 +40,8 @@ func (b *bench) arrayCases() ([]timing.Case, error) {
 	cases = append(cases, g.pointCases()...)
 	cases = append(cases,
 		g.readInc(),
-		timing.Case{Name: "GA/Sync", Together: true, Loop: repeat(b.rt.Barrier)},
-		timing.Case{Name: "GA/CreateDestroy/1000", Together: true, Loop: repeat(b.createDestroy)},
+		timing.Case{Name: "GA/Sync", Together: true, Loop: timing.Repeat(b.rt.Barrier)},
+		timing.Case{Name: "GA/CreateDestroy/1000", Together: true, Loop: timing.Repeat(b.createDestroy)},
 	)
 	halo := ga.Temp[float64](scope, shape, byRows, ga.Ghosts(1, 1), ga.Periodic(true, true))
 	return append(cases, g.dot(), g.add(), g.transpose(), g.updateGhosts(halo), g.matMul(), g.taskLoop()), scope.Err()
@@ -87,9 +87,9 @@ func (g arrayBench) pointCases() []timing.Case {
 	values := g.local[:points]
 	return []timing.Case{
 		g.moving("GA/Gather/10000", g.side, movement{verb: get, n: points, here: identity, there: there},
-			repeat(func() error { return g.c.Gather(indices, values) })),
+			timing.Repeat(func() error { return g.c.Gather(indices, values) })),
 		g.moving("GA/ScatterAcc/10000", g.side, movement{verb: acc, n: points, here: identity, there: there},
-			repeat(func() error { return errors.Join(g.c.ScatterAcc(indices, scale, values), g.rt.AllFence()) })),
+			timing.Repeat(func() error { return errors.Join(g.c.ScatterAcc(indices, scale, values), g.rt.AllFence()) })),
 	}
 }
 

@@ -34,7 +34,7 @@ func (g arrayBench) taskLoop() timing.Case {
 	buf := g.local[:tile*tile]
 	return timing.Case{
 		Name: "GA/TaskLoop/1024", Together: true, Prepare: g.number,
-		Loop: repeat(func() error {
+		Loop: timing.Repeat(func() error {
 			for err := g.counter.Fill(0); ; {
 				var task int64
 				if err == nil {
@@ -66,7 +66,7 @@ func (g arrayBench) taskLoop() timing.Case {
 // intoC is a collective operation that leaves want(i) in element i of c.
 func (g arrayBench) intoC(name string, operation func() error, want func(i int) float64) timing.Case {
 	return timing.Case{
-		Name: name, Together: true, Prepare: g.number, Loop: repeat(operation),
+		Name: name, Together: true, Prepare: g.number, Loop: timing.Repeat(operation),
 		Verify: func(int) error { return holds(g.c, want) },
 	}
 }
@@ -104,7 +104,7 @@ func (g arrayBench) dot() timing.Case {
 	var got float64
 	return timing.Case{
 		Name: "GA/Dot/1024", Together: true, Prepare: g.number,
-		Loop: repeat(func() (err error) {
+		Loop: timing.Repeat(func() (err error) {
 			got, err = ga.Dot(g.a, g.b)
 			return err
 		}),
@@ -121,7 +121,7 @@ func (g arrayBench) dot() timing.Case {
 func (g arrayBench) updateGhosts(halo *ga.Array[float64]) timing.Case {
 	value := func(i, j int) float64 { return localValue((i+edge)%edge*edge + (j+edge)%edge) }
 	return timing.Case{
-		Name: "GA/UpdateGhosts/1024", Together: true, Loop: repeat(halo.UpdateGhosts),
+		Name: "GA/UpdateGhosts/1024", Together: true, Loop: timing.Repeat(halo.UpdateGhosts),
 		Prepare: func() error { return ga.Generate(halo, func(at []int) float64 { return value(at[0], at[1]) }) },
 		Verify: func(int) error {
 			return halo.AccessGhosts(func(box ga.Box, data strided.Block[float64]) error {

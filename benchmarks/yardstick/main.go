@@ -132,13 +132,3 @@ func expect[T comparable](what string, got, want T, err error) error {
 	}
 	return err
 }
-
-// repeat is the loop of an operation that takes long beside a call.
-func repeat(operation func() error) timing.Loop {
-	return func(n int) (err error) {
-		for ; n > 0 && err == nil; n-- {
-			err = operation()
-		}
-		return err
-	}
-}

@@ -107,6 +107,24 @@ func (c *Cursor) Take(limit int) Block {
 	return b
 }
 
+// TakePacked takes the next block of at most limit bytes, and as many more like it as follow at a
+// fixed distance and fit. It returns the first one's rows against packed bytes, the number of
+// blocks, and that distance. Small blocks of many dimensions so share the cost of finding them.
+func (c *Cursor) TakePacked(limit int) (rows kernel.Rows, blocks, distance int) {
+	b, p := c.Take(limit), c.plan
+	size, outer := b.Count*b.Bytes, len(p.loops)-2
+	if c.step == 0 || p.runs != nil || size != p.run*p.loops[outer+1].Count {
+		return b.Packed(0), 1, 0
+	}
+	more := c.step
+	if (more+1)*size > limit {
+		more = limit/size - 1
+	}
+	distance = p.loops[outer].Stride
+	c.origin, c.turn, c.step, c.left = c.origin+more*distance, c.turn+more, c.step-more, c.left-more*size
+	return b.Packed(0), more + 1, distance
+}
+
 // Span returns the contiguous bytes ahead without passing them. Bytes must remain.
 func (c *Cursor) Span() (offset, n int) {
 	b := c.peek()

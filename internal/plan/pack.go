@@ -7,9 +7,11 @@ func (c *Cursor) Pack(packed, data []byte) {
 	for len(packed) > 0 {
 		origin, runs := c.WholeRuns(len(packed))
 		if packed = packRuns(packed, data, origin, runs); len(packed) > 0 {
-			b := c.Take(len(packed))
-			kernel.CopyRows(packed, data, Swap(b.Packed(0)))
-			packed = packed[b.Count*b.Bytes:]
+			rows, blocks, distance := c.TakePacked(len(packed))
+			for rows = Swap(rows); blocks > 0; blocks, rows.Src = blocks-1, rows.Src+distance {
+				kernel.CopyRows(packed, data, rows)
+				packed = packed[rows.Count*rows.Bytes:]
+			}
 		}
 	}
 }
@@ -19,9 +21,10 @@ func (c *Cursor) Unpack(data, packed []byte) {
 	for len(packed) > 0 {
 		origin, runs := c.WholeRuns(len(packed))
 		if packed = unpackRuns(data, packed, origin, runs); len(packed) > 0 {
-			b := c.Take(len(packed))
-			kernel.CopyRows(data, packed, b.Packed(0))
-			packed = packed[b.Count*b.Bytes:]
+			for rows, blocks, distance := c.TakePacked(len(packed)); blocks > 0; blocks, rows.Dst = blocks-1, rows.Dst+distance {
+				kernel.CopyRows(data, packed, rows)
+				packed = packed[rows.Count*rows.Bytes:]
+			}
 		}
 	}
 }

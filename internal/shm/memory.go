@@ -48,6 +48,9 @@ func (m *Memory) Transfer(by *Locker, u kernel.Update, base int, target *plan.Pl
 		}
 	}
 	there, here := target.Walk(base), origin.Walk(0)
+	if offset, n := here.Span(); n == here.Left() {
+		return m.Stream(by, u, &there, local[offset:][:n], nil)
+	}
 	for there.Left() > 0 {
 		if err := m.Apply(by, u, local, nil, plan.Match(&there, &here)); err != nil {
 			return err
@@ -88,11 +91,12 @@ func (m *Memory) Stream(by *Locker, u kernel.Update, at *plan.Cursor, packed, ol
 				return err
 			}
 		}
-		block := at.Take(len(packed) - done)
-		if err := m.Apply(by, u, packed, old, block.Packed(done)); err != nil {
-			return err
+		for rows, blocks, distance := at.TakePacked(len(packed) - done); blocks > 0; blocks, rows.Dst = blocks-1, rows.Dst+distance {
+			rows.Src, done = done, done+rows.Count*rows.Bytes
+			if err := m.Apply(by, u, packed, old, rows); err != nil {
+				return err
+			}
 		}
-		done += block.Count * block.Bytes
 	}
 	return nil
 }

@@ -19,6 +19,16 @@ const (
 // Loop does an operation n times.
 type Loop func(n int) error
 
+// Repeat is the loop of an operation that takes long beside a call.
+func Repeat(operation func() error) Loop {
+	return func(n int) (err error) {
+		for ; n > 0 && err == nil; n-- {
+			err = operation()
+		}
+		return err
+	}
+}
+
 // Result is the median of several samples.
 type Result struct {
 	Repeats     int // in one sample
