@@ -217,6 +217,7 @@ func TestASmallArrayCostsUnder2KiB(t *testing.T) {
 	heap := func() int {
 		var stats runtime.MemStats
 		runtime.GC()
+		runtime.GC() // the second empties the pools, which may hold what earlier tests left
 		runtime.ReadMemStats(&stats)
 		return int(stats.HeapAlloc)
 	}
@@ -229,6 +230,7 @@ func TestASmallArrayCostsUnder2KiB(t *testing.T) {
 			}
 			r.NoError(r.Barrier())
 		}
+		ga.Temp[float64](scope, []int{2, 2}) // takes the first slab, which under the race detector is heap
 		measure(&before)
 		for i := range arrays {
 			arrays[i] = ga.Temp[float64](scope, []int{2, 2})

@@ -1,8 +1,6 @@
 package linalg
 
 import (
-	"math"
-
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/lapack"
@@ -123,7 +121,8 @@ func factorMetric(s *ga.Array[float64], n int) (blas64.Triangular, error) {
 	}
 	u, ok := lapack64.Potrf(metric)
 	for i := 0; i < n && ok; i++ {
-		ok = math.Pow(u.Data[i*n+i], 2) > noise[float64]()*diagonal[i]
+		pivot := u.Data[i*n+i]
+		ok = pivot*pivot > noise[float64]()*diagonal[i]
 	}
 	if !ok {
 		return u, fault.Singular.Errorf("s (%v) is not positive definite", s)

@@ -91,7 +91,7 @@ func (p *product[T]) share() (rows, cols span, err error) {
 	large := area*float64(p.k) >= worthBalancing
 	seen := make([]bool, p.c.array.Runtime().Size())
 	for _, piece := range pieces {
-		if seen[piece.Rank] || large && float64(piece.Box.Len()) > tolerated*area/float64(team.Size) {
+		if seen[piece.Rank] || large && float64(piece.Len()) > tolerated*area/float64(team.Size) {
 			rows, cols = shareOf(team, p.m, p.n)
 			return rows, cols, nil
 		}

@@ -13,8 +13,12 @@ import (
 )
 
 func arrayCases() []Case {
+	programs := 7 // one for each number of dimensions
+	if jobtest.Heavy() {
+		programs = 42
+	}
 	return []Case{
-		{"array/random programs", Ranks, func(r *jobtest.Rank) { RandomArrays(r, 0, 14) }},
+		{"array/random programs", Ranks, func(r *jobtest.Rank) { RandomArrays(r, 0, programs) }},
 		{"array/random programs on three ranks", 3, func(r *jobtest.Rank) { RandomArrays(r, 100, 7) }},
 		{"array/accumulates from all ranks at once", Ranks, arrayAccumulatesAtOnce},
 		{"array/fence", 2, arrayFence},
