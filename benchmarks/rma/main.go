@@ -3,7 +3,7 @@
 //
 //	pgas run -n 2 ./benchmarks/rma [NAME-PREFIX ...]
 //
-// benchmarks/peers/rma.c prints the same names for MPI, and benchmarks/rma/compare runs both.
+// benchmarks/peers/rma.c prints the same names for MPI, and benchmarks/compare runs both.
 package main
 
 import (
