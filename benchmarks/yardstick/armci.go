@@ -27,7 +27,7 @@ func (b *bench) armciCases() ([]timing.Case, error) {
 	}
 	a := armciBench{b, memory, remoteSide{memory.At(1).Put, memory.At(1).Get}}
 	var cases []timing.Case
-	each := func(make func(verb) timing.Case) { cases = append(cases, make(put), make(get), make(acc)) }
+	each := func(with func(verb) timing.Case) { cases = append(cases, with(put), with(get), with(acc)) }
 	for _, bytes := range []int{8, 1024, 65536, 8388608} {
 		each(func(v verb) timing.Case { return a.contiguous(v, bytes) })
 	}
