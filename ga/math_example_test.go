@@ -88,10 +88,12 @@ func ExampleMax() {
 }
 
 func ExampleScanAdd() {
-	inScope(func(scope *ga.Scope, _ int) {
+	inScope(func(scope *ga.Scope, rank int) {
 		a, starts := ga.Temp[int32](scope, []int{7}, ga.Name("sums")), ga.Temp[int32](scope, []int{7})
 		scope.Keep(a.Fill(1))
-		scope.Keep(starts.Scatter([]int{2}, []int32{1}))
+		if rank == 0 {
+			scope.Keep(starts.Scatter([]int{2}, []int32{1}))
+		}
 		scope.Keep(ga.ScanAdd(a, a, starts))
 		scope.Keep(ga.Fprint(os.Stdout, a, "%d"))
 	})
