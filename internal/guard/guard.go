@@ -15,6 +15,8 @@ import (
 	"runtime"
 	"sync/atomic"
 	"time"
+
+	"github.com/go-pgas/pgas/internal/race"
 )
 
 // Guard counts the operations on one resource. It must be opened before use.
@@ -46,6 +48,7 @@ func (g *Guard) EnterAs(caller uintptr) Pin {
 		return true
 	}
 	g.otherIn.Add(1)
+	race.Sync()
 	return false
 }
 
@@ -57,6 +60,7 @@ func (g *Guard) Leave(p Pin) {
 	if p {
 		g.ownerOut++
 	} else {
+		race.Sync()
 		g.otherOut.Add(1)
 	}
 }
@@ -66,6 +70,7 @@ func (g *Guard) LeaveFenced(p Pin) {
 	if p {
 		atomic.AddUint64(&g.ownerOut, 1)
 	} else {
+		race.Sync()
 		g.otherOut.Add(1)
 	}
 }

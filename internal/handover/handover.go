@@ -13,6 +13,7 @@
 package handover
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -91,11 +92,11 @@ type Host struct {
 
 // Exchange is collective over the job. If a local rank dies meanwhile it returns a [*LostError].
 // The context bounds only the call.
-func Exchange(ctx context.Context, cfg Config) (*Host, error) {
+func Exchange(caller context.Context, cfg Config) (*Host, error) {
 	if err := cfg.validate(); err != nil {
 		return nil, err
 	}
-	ctx, fail := context.WithCancelCause(ctx)
+	ctx, fail := context.WithCancelCause(caller)
 	defer fail(nil)
 	e := exchange{cfg: cfg, star: newStar(cfg.Lost, fail)}
 	h, err := e.run(ctx)
@@ -103,9 +104,8 @@ func Exchange(ctx context.Context, cfg Config) (*Host, error) {
 		err = e.star.establish(ctx)
 	}
 	if err != nil {
-		if ctx.Err() != nil {
-			err = context.Cause(ctx)
-		}
+		// The caller's cause comes first: a rank that it has stopped already looks lost to this one.
+		err = cmp.Or(context.Cause(caller), context.Cause(ctx), err)
 		_ = e.star.close()
 		return nil, err
 	}

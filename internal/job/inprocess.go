@@ -13,6 +13,7 @@ import (
 	"github.com/go-pgas/pgas/internal/link"
 	"github.com/go-pgas/pgas/internal/memory"
 	"github.com/go-pgas/pgas/internal/profile"
+	"github.com/go-pgas/pgas/internal/race"
 	"github.com/go-pgas/pgas/internal/settings"
 )
 
@@ -71,7 +72,7 @@ func assemble(ctx context.Context, n, hosts int, s settings.Job) ([]*Rank, error
 }
 
 func inProcessBacking() (backing, error) {
-	if raceDetector { // which cannot see mapped memory
+	if race.Enabled { // which cannot see mapped memory
 		return memory.NewHeap(), nil
 	}
 	return memory.NewFile()

@@ -13,6 +13,7 @@ import (
 	"github.com/go-pgas/pgas/internal/handover"
 	"github.com/go-pgas/pgas/internal/link"
 	"github.com/go-pgas/pgas/internal/memory"
+	"github.com/go-pgas/pgas/internal/race"
 	"github.com/go-pgas/pgas/internal/settings"
 )
 
@@ -35,6 +36,7 @@ const (
 // Join joins the job that a launcher started. The job fails if ctx ends. The ranks talk over
 // network, which Join takes over, or over TCP if that is nil.
 func Join(ctx context.Context, session boot.Session, s settings.Job, network link.Link) (*Process, error) {
+	race.AmongProcesses()
 	file, err := memory.NewFile()
 	if err != nil {
 		return nil, err

@@ -117,6 +117,8 @@ func (r *race) run(ctx context.Context) (winner *attempt, err error) {
 			ticks++
 		case <-ctx.Done():
 		case <-r.link.open.Done():
+		}
+		if r.link.open.Err() != nil {
 			return nil, net.ErrClosed
 		}
 		if ctx.Err() != nil {

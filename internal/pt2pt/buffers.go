@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-pgas/pgas/internal/link"
 	"github.com/go-pgas/pgas/internal/plan"
+	"github.com/go-pgas/pgas/internal/race"
 )
 
 const (
@@ -50,6 +51,7 @@ func (o *outlet) flush() error {
 	if o.pending() == 0 {
 		return nil
 	}
+	race.Sync()
 	n, err := o.conn.Write(o.buf[o.sent:], nil)
 	o.wrote(n)
 	return err

@@ -8,6 +8,7 @@ import (
 	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/link"
 	"github.com/go-pgas/pgas/internal/plan"
+	"github.com/go-pgas/pgas/internal/race"
 	"github.com/go-pgas/pgas/internal/shm"
 )
 
@@ -132,6 +133,7 @@ func (s *session) advance() error {
 
 // begin starts the next request, or returns how many bytes must be buffered before it can.
 func (s *session) begin() (need int, err error) {
+	race.Sync()
 	held, h := s.in.buffered(), &s.request
 	if len(held) < headerBytes {
 		return headerBytes, nil

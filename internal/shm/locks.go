@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/go-pgas/pgas/internal/kernel"
+	"github.com/go-pgas/pgas/internal/race"
 	"github.com/go-pgas/pgas/internal/wait"
 )
 
@@ -36,7 +37,11 @@ type Locker struct {
 }
 
 // Try takes l if it is free.
-func (l *Lock) Try(by *Locker) bool { return atomic.CompareAndSwapUint32(&l.holder, 0, by.Name) }
+func (l *Lock) Try(by *Locker) bool {
+	taken := atomic.CompareAndSwapUint32(&l.holder, 0, by.Name)
+	race.Sync()
+	return taken
+}
 
 // Acquire takes l. It fails if the job does, since the holder may be dead.
 func (l *Lock) Acquire(by *Locker) error {
@@ -47,10 +52,16 @@ func (l *Lock) Acquire(by *Locker) error {
 }
 
 // ReleaseFenced frees l, and makes the holder's stores visible before its later loads.
-func (l *Lock) ReleaseFenced() { atomic.StoreUint32(&l.holder, 0) }
+func (l *Lock) ReleaseFenced() {
+	race.Sync()
+	atomic.StoreUint32(&l.holder, 0)
+}
 
 // Release frees l, more cheaply, for a caller that fences later.
-func (l *Lock) Release() { kernel.StoreRelease(&l.holder, 0) }
+func (l *Lock) Release() {
+	race.Sync()
+	kernel.StoreRelease(&l.holder, 0)
+}
 
 // Hold is at most one lock, kept from one small update to the next.
 type Hold struct{ lock *Lock }
