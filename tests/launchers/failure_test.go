@@ -15,7 +15,11 @@ func TestAFailingRankEndsTheJob(t *testing.T) {
 				for where, placed := range map[string]layout{"barrier": twoHosts, "get": allRemote} {
 					t.Run(link+"/"+how+"/"+where, func(t *testing.T) {
 						o := f.launcher.run(t, job{4, placed, []string{"PGAS_LINK=" + link}, []string{program, how, where}})
-						assert.NotZero(t, o.code, o.output)
+						// MPICH 4's launcher kills the other ranks when one exits with 0, often before they
+						// can object, and then exits with 0 itself. That it returned shows that the job ended.
+						if how != "exit0" || f.name != "MPICH" {
+							assert.NotZero(t, o.code, o.output)
+						}
 						assert.Contains(t, o.output, "failing now")
 						if how == "error" || how == "panic" {
 							assert.Contains(t, o.output, "out of luck")
