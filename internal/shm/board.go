@@ -108,11 +108,12 @@ func (b *Board) signal(member int) *signal {
 // glance watches for a round for about as long as a cache line takes to cross the machine, and
 // returns the last word seen.
 func (s *signal) glance(round uint16, crowded bool) (word uint64) {
-	const looks = 1000
+	const looks = 64
 	for range looks {
 		if word = s.word.Load(); uint16(word) == round || crowded {
 			break
 		}
+		kernel.Pause() // fewer looks leave the line with its writer for longer
 	}
 	return word
 }
