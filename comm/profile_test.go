@@ -18,7 +18,7 @@ func TestATraceHoldsEveryOperationOnceByEitherEngine(t *testing.T) {
 	const ranks, name = 4, `the "fock" matrix`
 	path := filepath.Join(t.TempDir(), "trace.json")
 	require.NoError(t, comm.Run(ranks, func(c *comm.Comm) error {
-		w, err := win.Allocate[int64](c, 2, win.AlwaysOpen(), win.Name(name))
+		w, err := win.Allocate[int64](c, 3, win.AlwaysOpen(), win.Name(name)) // nobody writes the third
 		if err != nil {
 			return err
 		}
@@ -27,7 +27,7 @@ func TestATraceHoldsEveryOperationOnceByEitherEngine(t *testing.T) {
 		_, swapErr := w.CompareAndSwap(0, 1, next, 0)
 		return errors.Join(addErr, swapErr, w.Put(pair, next, 0), w.Get(pair, next, 0), w.Accumulate(win.Sum, pair, next, 0),
 			w.DoSegments(win.Put, 0, []win.Segment[int64]{{Local: pair}}, next),
-			w.DoPoints(win.Get, 0, pair, []win.Point{{Rank: 0}, {Rank: 3}}), c.Barrier(), w.Free())
+			w.DoPoints(win.Get, 0, pair, []win.Point{{Rank: 0, Offset: 2}, {Rank: 3, Offset: 2}}), c.Barrier(), w.Free())
 	}, comm.Hosts(2), comm.Set("PGAS_TRACE", path)))
 
 	text, err := os.ReadFile(path)
