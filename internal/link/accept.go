@@ -74,8 +74,9 @@ func (t *TCP) acceptAll() {
 // admit turns a connection into an accepted stream, or closes it. Failures are the dialler's to
 // report: here they cannot be told from a stranger's.
 func (t *TCP) admit(conn *net.TCPConn) {
-	defer func() { _ = conn.Close() }()
-	defer context.AfterFunc(t.open, func() { _ = conn.Close() })()
+	hangUp := closerOf(conn)
+	defer hangUp()
+	defer context.AfterFunc(t.open, hangUp)()
 
 	_ = conn.SetDeadline(time.Now().Add(lobbyTimeout)) // fails only if conn is closed, as then does the rest
 	peer, err := identify(conn, &t.cfg)
@@ -91,3 +92,7 @@ func (t *TCP) admit(conn *net.TCPConn) {
 		_ = s.Close()
 	}
 }
+
+// closerOf returns a function that closes conn and, whichever goroutine calls it, returns only once
+// the descriptor is gone. A second [net.Conn.Close] does not wait for the first.
+func closerOf(conn net.Conn) func() { return sync.OnceFunc(func() { _ = conn.Close() }) }

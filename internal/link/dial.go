@@ -195,13 +195,14 @@ func (r *race) shakeHands(ctx context.Context, a *attempt) error {
 		return err
 	}
 	a.connected.Store(true)
-	keep := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	hangUp := closerOf(conn)
+	keep := context.AfterFunc(ctx, hangUp)
 	err = introduce(conn, newGreeting(t.cfg.Rank, r.rank), t.cfg.Secret)
 	if !keep() {
 		err = ctx.Err()
 	}
 	if err != nil {
-		_ = conn.Close()
+		hangUp()
 		return err
 	}
 	a.conn = conn
