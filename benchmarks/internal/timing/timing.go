@@ -2,6 +2,7 @@
 package timing
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,7 +39,9 @@ type Result struct {
 
 // Measure doubles the repeat count until a sample is long enough, and returns the median sample.
 // If c is not nil, all of its ranks run the loop and the slowest counts.
-func Measure(c *comm.Comm, loop Loop) (Result, error) {
+func Measure(c *comm.Comm, loop Loop) (Result, error) { return measure(c, loop, sampleTime) }
+
+func measure(c *comm.Comm, loop Loop, least time.Duration) (Result, error) {
 	result := Result{Repeats: 1}
 	var times []float64
 	for sized := false; len(times) < samples; {
@@ -53,7 +56,7 @@ func Measure(c *comm.Comm, loop Loop) (Result, error) {
 			return result, err
 		case sized:
 			times = append(times, float64(took)/float64(result.Repeats))
-		case time.Duration(took) < sampleTime:
+		case time.Duration(took) < least:
 			result.Repeats *= 2
 		default:
 			sized = true
@@ -68,6 +71,8 @@ func Measure(c *comm.Comm, loop Loop) (Result, error) {
 type Case struct {
 	Name     string
 	Together bool // all ranks run it; otherwise rank 0 does, while the others wait
+	// Sample, unless it is zero, replaces the least length of a sample.
+	Sample time.Duration
 	// Prepare, if there is one, runs on all ranks beforehand.
 	Prepare func() error
 	Loop    Loop
@@ -99,14 +104,14 @@ func Run(rt *armci.Runtime, prefixes []string, cases ...Case) error {
 
 // Time prepares, measures and verifies a case. It is collective; only rank 0 is sure of the time.
 func (c Case) Time(rt *armci.Runtime) (result Result, err error) {
-	total := make([]int, 1)
+	total, least := make([]int, 1), cmp.Or(c.Sample, sampleTime)
 	steps := []func() error{
 		c.Prepare,
 		func() (err error) {
 			if c.Together {
-				result, err = Measure(rt.Comm(), c.Loop)
+				result, err = measure(rt.Comm(), c.Loop, least)
 			} else if rt.Rank() == 0 {
-				result, err = Measure(nil, c.Loop)
+				result, err = measure(nil, c.Loop, least)
 			}
 			total[0] = result.Total
 			return err
