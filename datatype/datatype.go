@@ -45,13 +45,7 @@ func (t Type) Bounds() (low, high int) {
 // extents returns the bytes in n extents of t, or a number that every plan refuses.
 func (t *Type) extents(n int) int {
 	_, extent := t.plan().Extent()
-	if n < 0 {
-		n, extent = -n, -extent
-	}
-	if bytes, ok := plan.Product(n, extent); ok {
-		return bytes
-	}
-	return plan.Limit + 1
+	return plan.Scale(n, extent)
 }
 
 // Contiguous returns count repeats of a type (MPI_Type_contiguous).
@@ -66,9 +60,6 @@ func Vector(count, length, stride int, of Type) Type {
 // ByteVector is [Vector] with the stride in bytes (MPI_Type_create_hvector).
 func ByteVector(count, length, stride int, of Type) Type {
 	block := Contiguous(length, of)
-	if _, extent := block.Extent(); extent == 0 && block.Size() == 0 {
-		stride = 0 // repeats of nothing span nothing
-	}
 	return Type(block.plan().Repeat(count, stride))
 }
 
@@ -120,8 +111,8 @@ type Field struct {
 }
 
 // Struct returns its fields, one after another (MPI_Type_create_struct). If their elements are of
-// several kinds, it can be put and got through a window of bytes, but not accumulated. Its
-// extent spans those of all fields, resized or not.
+// several kinds, it can be put and got through a window of bytes, but not accumulated. If any
+// field is made of a [Resized] or [Subarray] type, only such fields count for its extent.
 func Struct(fields ...Field) Type {
 	kind, seen := kernel.Uint8, false
 	for i := range fields {
@@ -140,4 +131,5 @@ func Struct(fields ...Field) Type {
 }
 
 // Resized returns a type with another lower bound and extent, in bytes (MPI_Type_create_resized).
+// These are sticky, as MPI's markers are: in any type that is made of it, they alone give the extent.
 func Resized(of Type, lower, extent int) Type { return Type(of.plan().Resize(lower, extent)) }

@@ -41,6 +41,29 @@ func TestTypesMatchTheirTypeMaps(t *testing.T) {
 	})
 }
 
+func TestResizedBoundsAreSticky(t *testing.T) {
+	element := datatype.Of[int32]()
+	resized := datatype.Resized(element, -3, 9)
+	beside := func(of datatype.Type) datatype.Type {
+		return datatype.Struct(datatype.Field{Count: 1, Type: of}, datatype.Field{Offset: 100, Count: 1, Type: element})
+	}
+	for i, k := range []struct {
+		datatype.Type
+		lower, extent int
+	}{
+		{beside(element), 0, 104},
+		{beside(resized), -3, 9},
+		{beside(datatype.Contiguous(2, resized)), -3, 18},
+		{beside(datatype.Contiguous(0, resized)), 100, 4},
+		{beside(datatype.Indexed([]int{1}, []int{2}, beside(resized))), 15, 9},
+		{beside(datatype.Subarray([]int{5}, []int{1}, []int{2}, element)), 0, 20},
+		{beside(datatype.Resized(datatype.Struct(), 7, 0)), 7, 0},
+	} {
+		lower, extent := k.Extent()
+		require.Equal(t, []int{k.lower, k.extent}, []int{lower, extent}, "type %d", i)
+	}
+}
+
 func TestPackingInPiecesOfAnySize(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s, span := repeated(samples(1).Draw(t, "type"), 3)

@@ -2,22 +2,25 @@ package datatype_test
 
 import (
 	"fmt"
+	"slices"
 
 	"pgregory.net/rapid"
 
 	"github.com/go-pgas/pgas/datatype"
 )
 
-// typeMap is a datatype as the MPI standard defines it: a list of displacements, and two bounds.
+// typeMap is a datatype as the MPI standard defines it: a list of displacements, and two bounds,
+// which come from its markers if it has any.
 type typeMap struct {
 	bytes        []int
 	lower, upper int
+	marked       bool
 }
 
 func (m typeMap) extent() int { return m.upper - m.lower }
 
-// blank maps have neither data nor extent, and so no place among others.
-func (m typeMap) blank() bool { return len(m.bytes) == 0 && m.extent() == 0 }
+// blank maps have neither data nor markers, and so no place among others.
+func (m typeMap) blank() bool { return len(m.bytes) == 0 && !m.marked }
 
 // block is count copies of a map, an extent apart, from a displacement on.
 type block struct {
@@ -26,18 +29,22 @@ type block struct {
 }
 
 func concatenate(blocks []block) (out typeMap) {
-	first := true
+	var lowers, uppers []int
 	for _, b := range blocks {
-		for i := 0; i < b.count && !b.of.blank(); i++ {
+		for i := 0; i < b.count; i++ {
 			shift := b.displacement + i*b.of.extent()
 			for _, at := range b.of.bytes {
 				out.bytes = append(out.bytes, at+shift)
 			}
-			if first {
-				out.lower, out.upper, first = b.of.lower+shift, b.of.upper+shift, false
+			if b.of.marked {
+				lowers, uppers = append(lowers, b.of.lower+shift), append(uppers, b.of.upper+shift)
 			}
-			out.lower, out.upper = min(out.lower, b.of.lower+shift), max(out.upper, b.of.upper+shift)
 		}
+	}
+	if out.marked = lowers != nil; out.marked {
+		out.lower, out.upper = slices.Min(lowers), slices.Max(uppers)
+	} else if len(out.bytes) > 0 {
+		out.lower, out.upper = slices.Min(out.bytes), slices.Max(out.bytes)+1
 	}
 	return out
 }
@@ -58,7 +65,7 @@ func samples(unit int) *rapid.Generator[sample] {
 
 func drawSample(t *rapid.T, depth, unit int) sample {
 	if depth == 0 {
-		return sample{datatype.Of[int32](), typeMap{[]int{0, 1, 2, 3}, 0, 4}, "int32"}
+		return sample{datatype.Of[int32](), typeMap{[]int{0, 1, 2, 3}, 0, 4, false}, "int32"}
 	}
 	between := func(low, high int) int { return rapid.IntRange(low, high).Draw(t, "n") }
 	count := func() int { return rapid.SampledFrom([]int{2, 1, 3, 2, 1, 3, 2, 0}).Draw(t, "count") }
@@ -112,22 +119,22 @@ func drawSample(t *rapid.T, depth, unit int) sample {
 			blocks = append(blocks, block{(row*shape[1] + lo[1]) * of.model.extent(), length, of.model})
 		}
 		s := made(datatype.Subarray(shape, lo, hi, of.Type), "Subarray", shape, lo, hi)
-		s.model.lower, s.model.upper = 0, shape[0]*shape[1]*of.model.extent()
+		s.model.lower, s.model.upper, s.model.marked = 0, shape[0]*shape[1]*of.model.extent(), true
 		return s
 	default:
-		lower, extent := stride*unit, unit*between(0, 16)
+		lower, extent := stride*unit, unit*between(-3, 16)
 		s := made(datatype.Resized(of.Type, lower, extent), "Resized", lower, extent)
-		s.model = typeMap{of.model.bytes, lower, lower + extent}
+		s.model = typeMap{of.model.bytes, lower, lower + extent, true}
 		return s
 	}
 }
 
 // repeated returns n copies of a sample, moved to start at byte 0, and how many bytes they span.
 func repeated(s sample, n int) (sample, int) {
+	s.Type, s.model = datatype.Contiguous(n, s.Type), concatenate([]block{{0, n, s.model}})
 	if low, _ := s.Bounds(); low != 0 {
 		s.Type, s.model = datatype.ByteIndexed([]int{1}, []int{-low}, s.Type), concatenate([]block{{-low, 1, s.model}})
 	}
-	s.Type, s.model = datatype.Contiguous(n, s.Type), concatenate([]block{{0, n, s.model}})
 	_, span := s.Bounds()
 	return s, span
 }

@@ -1,6 +1,10 @@
 package plan
 
-import "github.com/go-pgas/pgas/internal/kernel"
+import (
+	"math"
+
+	"github.com/go-pgas/pgas/internal/kernel"
+)
 
 // MaxRuns bounds the list that an irregular plan is flattened to.
 const MaxRuns = 1 << 28
@@ -14,6 +18,8 @@ func (p *Plan) Repeat(count, stride int) Plan {
 		return Defective(NegativeCount, count)
 	case count == 0:
 		return Plan{kind: p.kind}
+	case p.blank():
+		return *p
 	}
 	loops := append([]Loop{{count, stride}}, p.loops...)
 	var out Plan
@@ -24,7 +30,7 @@ func (p *Plan) Repeat(count, stride int) Plan {
 		out.enclose(loops[:1])
 	}
 	reach := out.times(count-1, stride)
-	return out.Resize(p.lower+min(reach, 0), p.extent+max(reach, -reach))
+	return out.place(p.lower+min(reach, 0), p.extent+max(reach, -reach), p.marked)
 }
 
 // Shift returns p moved by n bytes.
@@ -34,11 +40,17 @@ func (p *Plan) Shift(n int) Plan {
 		return Defective(TooLarge, n)
 	}
 	out.offset, out.low, out.high = p.offset+n, p.low+n, p.high+n
-	return out.Resize(p.lower+n, p.extent)
+	return out.place(p.lower+n, p.extent, p.marked)
 }
 
-// Resize returns p with another lower bound and extent.
-func (p *Plan) Resize(lower, extent int) Plan {
+// blank reports whether p has neither data nor markers, and so no bounds.
+func (p *Plan) blank() bool { return p.size == 0 && !p.marked }
+
+// Resize returns p with another lower bound and extent. They are MPI's markers: every plan that is
+// made of this one keeps them.
+func (p *Plan) Resize(lower, extent int) Plan { return p.place(lower, extent, true) }
+
+func (p *Plan) place(lower, extent int, marked bool) Plan {
 	switch {
 	case !inLimit(lower):
 		return Defective(TooLarge, lower)
@@ -46,7 +58,7 @@ func (p *Plan) Resize(lower, extent int) Plan {
 		return Defective(TooLarge, extent)
 	}
 	out := *p
-	out.lower, out.extent = lower, extent
+	out.lower, out.extent, out.marked = lower, extent, marked
 	return out
 }
 
@@ -62,9 +74,10 @@ func (p *Plan) runCount() int {
 	return n
 }
 
-// Join returns n plans, one after another. It may ask for each part more than once.
+// Join returns n plans, one after another. If any have markers, only those give its lower bound and
+// extent. It may ask for each part more than once.
 func Join(kind kernel.Kind, n int, part func(i int) Plan) Plan {
-	total, lower, upper := 0, Limit, -Limit
+	total, lower, upper, marked := 0, math.MaxInt, math.MinInt, false
 	for i := range n {
 		p := part(i)
 		if p.defect != Sound {
@@ -73,8 +86,8 @@ func Join(kind kernel.Kind, n int, part func(i int) Plan) Plan {
 		if total += p.runCount(); total > MaxRuns {
 			return Defective(TooManyRuns, total)
 		}
-		if p.size != 0 || p.extent != 0 {
-			lower, upper = min(lower, p.lower), max(upper, p.lower+p.extent)
+		if p.marked {
+			lower, upper, marked = min(lower, p.lower), max(upper, p.lower+p.extent), true
 		}
 	}
 	runs := make([]Run, 0, total)
@@ -84,7 +97,7 @@ func Join(kind kernel.Kind, n int, part func(i int) Plan) Plan {
 		runs = walk.AppendRuns(runs, MaxRuns+1, Limit)
 	}
 	out := Irregular(kind, runs)
-	if lower == Limit {
+	if !marked {
 		return out
 	}
 	return out.Resize(lower, upper-lower)

@@ -31,6 +31,7 @@ type Plan struct {
 	low, high int // the bytes touched lie in [low, high)
 	lower     int // MPI's lower bound and extent, which place repeats
 	extent    int
+	marked    bool // those two were set by Resize, and hide the bounds of unmarked parts
 	kind      kernel.Kind
 	defect    Defect
 	culprit   int
@@ -143,10 +144,10 @@ func Product(count, n int) (int, bool) {
 	return count * n, high == 0 && low <= Limit
 }
 
-// Scale returns a stride of elements in bytes, or else one that every plan refuses to step by.
-func Scale(stride, elementSize int) int {
-	if bytes, ok := Product(elementSize, stride); ok {
-		return bytes
+// Scale returns a stride in bytes, given it in units, or else one that every plan refuses to step by.
+func Scale(stride, unit int) int {
+	if _, ok := Product(max(unit, -unit), stride); ok {
+		return stride * unit
 	}
 	return Limit + 1
 }
@@ -208,7 +209,7 @@ func (p *Plan) Block() (Block, bool) {
 func (p *Plan) Clone() Plan {
 	clone := Plan{
 		run: p.run, offset: p.offset, size: p.size, low: p.low, high: p.high,
-		lower: p.lower, extent: p.extent, kind: p.kind, defect: p.defect, culprit: p.culprit,
+		lower: p.lower, extent: p.extent, marked: p.marked, kind: p.kind, defect: p.defect, culprit: p.culprit,
 	}
 	clone.loops = append(clone.loops, p.loops...)
 	clone.runs = append(clone.runs, p.runs...)
