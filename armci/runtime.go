@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/internal/fault"
+	"github.com/go-pgas/pgas/internal/guard"
 	"github.com/go-pgas/pgas/internal/job"
 	"github.com/go-pgas/pgas/internal/pt2pt"
 	"github.com/go-pgas/pgas/internal/settings"
@@ -19,9 +20,10 @@ import (
 // Runtime is ARMCI on one group of ranks. A job may have any number of them, each with its own
 // settings.
 type Runtime struct {
-	comm    *comm.Comm
-	peers   []*pt2pt.Peer // by rank, so that a fence with nothing to do is one load
-	methods strided.Config
+	comm     *comm.Comm
+	peers    []*pt2pt.Peer // by rank, so that a fence with nothing to do is one load
+	unfenced *guard.Debt
+	methods  strided.Config
 	*family
 	parent   *Runtime // nil unless the runtime made its group, and so must free it
 	children children
@@ -68,6 +70,7 @@ func newRuntime(c *comm.Comm, f *family, parent *Runtime) *Runtime {
 		Method: s.StridedMethod,
 		Vector: iov.Config{Method: s.IOVMethod, Limit: s.BatchedLimit, Chunk: s.DatatypeChunk},
 	}}
+	rt.unfenced = &group.Owner().Unfenced
 	for rank, member := range group.Members() {
 		rt.peers[rank] = group.Owner().Endpoint.Peer(member)
 	}
@@ -143,6 +146,7 @@ func (rt *Runtime) Size() int { return rt.comm.Size() }
 // are visible to all (ARMCI_Fence, ARMCI_WaitProc).
 func (rt *Runtime) Fence(rank int) error {
 	if uint(rank) < uint(len(rt.peers)) && rt.peers[rank].Settled() {
+		rt.unfenced.Pay()
 		return nil
 	}
 	return fault.In("armci.Fence", win.Complete(rt.comm, rank))

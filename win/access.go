@@ -24,13 +24,18 @@ func (w *window) ready(rank int) *target {
 	return nil
 }
 
+// checkRank returns an error unless the window is alive and has a rank.
+func (w *window) checkRank(rank int) error {
+	if w.Freed() {
+		return fault.Freed
+	}
+	return w.group.Check(rank)
+}
+
 // admit returns a rank's target, or why it may not be accessed.
 func (w *window) admit(rank int) (*target, error) {
-	if w.home.Guard.Closed() {
-		return nil, fault.Freed
-	}
-	if uint(rank) >= uint(len(w.targets)) {
-		return nil, w.group.Check(rank)
+	if uint(rank) >= uint(len(w.targets)) || w.home.Guard.Closed() {
+		return nil, w.checkRank(rank)
 	}
 	t := &w.targets[rank]
 	if !t.open.Load() {
@@ -59,6 +64,9 @@ type access struct {
 	target *target // these three are set by check
 	base   int     // the offset in the target's memory, in bytes
 	start  int     // where that memory starts in the window, if it is an attached region
+
+	fetches bool // it returns the old values too
+	inParts bool // the caller will do it as several accesses
 }
 
 // check validates an access between the layout there and n local bytes with the layout here.

@@ -21,7 +21,11 @@ func (w *Window[T]) FetchAndOp(op Op, value T, rank, offset int) (old T, err err
 func (w *window) fetchAndOp(u kernel.Update, operand, old []byte, rank, offset int) error {
 	pin := w.home.Guard.EnterAs(guard.Caller())
 	if t := w.ready(rank); t != nil && (u.Op == kernel.Replace || u.Op == kernel.NoOp) {
-		if base, ok := t.holds(u.Kind, offset, len(old)); ok {
+		base, ok := t.holds(u.Kind, offset, len(old))
+		if !ok && w.dynamic != nil {
+			t, base, ok = w.regionHolds(u.Kind, rank, offset, len(old))
+		}
+		if ok {
 			if lock := t.LockAt(base); lock.Try(w.locker) {
 				element := t.Bytes[base:][:len(old)]
 				if moveElement(old, element); u.Op == kernel.Replace {
@@ -55,7 +59,11 @@ func (w *Window[T]) CompareAndSwap(expected, replacement T, rank, offset int) (o
 func (w *window) compareAndSwap(kind kernel.Kind, expected, replacement, old []byte, rank, offset int) error {
 	pin := w.home.Guard.EnterAs(guard.Caller())
 	if t := w.ready(rank); t != nil {
-		if base, ok := t.holds(kind, offset, len(old)); ok {
+		base, ok := t.holds(kind, offset, len(old))
+		if !ok && w.dynamic != nil {
+			t, base, ok = w.regionHolds(kind, rank, offset, len(old))
+		}
+		if ok {
 			if lock := t.LockAt(base); lock.Try(w.locker) {
 				element := t.Bytes[base:][:len(old)]
 				if moveElement(old, element); sameElement(old, expected) {
@@ -174,6 +182,7 @@ func (w *window) checkFetch(a *access, there, here *plan.Plan, n int) error {
 	if op := Op(a.update.Op); op == Put || op.Reads() {
 		return fault.Argument.Errorf("%v cannot fetch: use Replace or NoOp", op)
 	}
+	a.fetches = true
 	return w.check(a, there, here, n)
 }
 

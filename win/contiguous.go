@@ -10,7 +10,7 @@ import (
 
 // Put copies data to a rank's elements from offset on (MPI_Put).
 func (w *Window[T]) Put(data []T, rank, offset int) error {
-	return w.put(kernel.KindOf[T](), kernel.Bytes(data), rank, offset)
+	return w.put(blocking, kernel.KindOf[T](), kernel.Bytes(data), rank, offset)
 }
 
 // Get fills data from a rank's elements from offset on (MPI_Get).
@@ -37,7 +37,7 @@ func (w *Window[T]) Accumulate(op Op, data []T, rank, offset int) error {
 func (w *Window[T]) Do(op Op, scale T, data []T, rank, offset int) error {
 	switch {
 	case op == Put:
-		return w.put(kernel.KindOf[T](), kernel.Bytes(data), rank, offset)
+		return w.put(blocking, kernel.KindOf[T](), kernel.Bytes(data), rank, offset)
 	case op == Get:
 		return w.get(kernel.KindOf[T](), kernel.Bytes(data), rank, offset)
 	case op == ScaledSum:
@@ -58,16 +58,24 @@ func (t *target) holds(kind kernel.Kind, offset, n int) (base int, ok bool) {
 	return base, uint(offset) < uint(len(t.Bytes)) && uint(n-1) < uint(len(t.Bytes)) && base+n <= len(t.Bytes)
 }
 
-func (w *window) put(kind kernel.Kind, data []byte, rank, offset int) error {
+func (w *window) put(m manner, kind kernel.Kind, data []byte, rank, offset int) error {
 	pin := w.home.Guard.EnterAs(guard.Caller())
 	if t := w.ready(rank); t != nil && !w.atomic {
-		if base, ok := t.holds(kind, offset, len(data)); ok {
+		base, ok := t.holds(kind, offset, len(data))
+		if !ok && w.dynamic != nil {
+			t, base, ok = w.regionHolds(kind, rank, offset, len(data))
+		}
+		if ok {
 			if len(data) == 8 {
 				*(*[8]byte)(t.Bytes[base : base+8]) = [8]byte(data)
 			} else {
 				kernel.Copy(t.Bytes[base:], data)
 			}
-			w.home.Guard.LeaveFenced(pin)
+			if m == blocking {
+				w.home.Guard.LeaveFenced(pin)
+			} else {
+				w.home.Guard.LeaveOwing(pin, w.unfenced)
+			}
 			return nil
 		}
 	}
@@ -77,7 +85,11 @@ func (w *window) put(kind kernel.Kind, data []byte, rank, offset int) error {
 func (w *window) get(kind kernel.Kind, data []byte, rank, offset int) error {
 	pin := w.home.Guard.EnterAs(guard.Caller())
 	if t := w.ready(rank); t != nil && !w.atomic {
-		if base, ok := t.holds(kind, offset, len(data)); ok {
+		base, ok := t.holds(kind, offset, len(data))
+		if !ok && w.dynamic != nil {
+			t, base, ok = w.regionHolds(kind, rank, offset, len(data))
+		}
+		if ok {
 			if len(data) == 8 {
 				*(*[8]byte)(data) = [8]byte(t.Bytes[base : base+8])
 			} else {
@@ -93,7 +105,11 @@ func (w *window) get(kind kernel.Kind, data []byte, rank, offset int) error {
 func (w *window) combine(u *kernel.Update, data []byte, rank, offset int) error {
 	pin := w.home.Guard.EnterAs(guard.Caller())
 	if t := w.ready(rank); t != nil && (u.Op <= kernel.ScaledSum || u.Op.Supports(u.Kind)) {
-		if base, ok := t.holds(u.Kind, offset, len(data)); ok && len(data) <= t.StripeRoom(base) {
+		base, ok := t.holds(u.Kind, offset, len(data))
+		if !ok && w.dynamic != nil {
+			t, base, ok = w.regionHolds(u.Kind, rank, offset, len(data))
+		}
+		if ok && len(data) <= t.StripeRoom(base) {
 			if lock := t.LockAt(base); lock.Try(w.locker) {
 				kernel.Combine(*u, t.Bytes[base:], data)
 				lock.ReleaseFenced()

@@ -1,14 +1,8 @@
 package win
 
-import (
-	"strconv"
-
-	"github.com/go-pgas/pgas/internal/job"
-)
-
 // A window's state of synchronisation is itself a small window of words, which is always open and
-// is freed with it. These are its parts on each rank; after them come a count of posts from each
-// rank, a count of completions from each, and the lock.
+// is made and freed with it. These are its parts on each rank. After the signals come the queue of
+// the rank's lock, and then its latch.
 const (
 	doorbellWord  = 0
 	directoryWord = lineWords
@@ -20,26 +14,17 @@ const (
 
 func wholeLines(words int) int { return (words + lineWords - 1) / lineWords * lineWords }
 
-// addControl gives a window its words. It is collective.
-func (w *window) addControl() error {
-	ranks := len(w.targets)
-	words := newWindow[int64](w.Comm(), Allocated, w.call.Name, nil)
-	words.call, words.name, words.engines, words.alwaysOpen = w.call, w.name, w.engines, true
-	locks := newLockTable(words, signalWords+2*wholeLines(ranks))
-	if err := words.expose(job.Offer{Size: locks.at(1) * wordBytes, Annex: true}, nil); err != nil {
-		return err
-	}
-	if w.home.Annex = &words.home; w.dynamic != nil {
-		w.dynamic.words = words
-	}
-	if !w.alwaysOpen {
-		w.epochs = &epochs{
-			locks:     locks,
-			held:      make([]word, ranks),
-			posts:     signals{words: words, first: signalWords},
-			completes: signals{words: words, first: signalWords + wholeLines(ranks)},
-			detail:    "the group's allocation no. " + strconv.Itoa(w.home.Serial),
-		}
-	}
-	return nil
+// controlQueue returns the table of one lock that follows the signals.
+func controlQueue(control *Window[int64]) lockTable {
+	return newLockTable(control, signalWords+wholeLines(pairWords*len(control.targets)))
+}
+
+// addControl gives a window its words, to be exposed with it, and returns how many bytes they are.
+func (w *window) addControl() int {
+	w.control = new(Window[int64])
+	w.control.join(w.group)
+	w.control.config = config{name: w.name, engines: w.engines, alwaysOpen: true}
+	w.home.Annex = &w.control.home
+	queue := controlQueue(w.control)
+	return (queue.at(1) + latchWords(len(w.targets))) * wordBytes
 }

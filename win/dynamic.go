@@ -11,8 +11,10 @@ import (
 
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/internal/fault"
+	"github.com/go-pgas/pgas/internal/job"
 	"github.com/go-pgas/pgas/internal/kernel"
 	"github.com/go-pgas/pgas/internal/plan"
+	"github.com/go-pgas/pgas/internal/settings"
 	"github.com/go-pgas/pgas/slab"
 )
 
@@ -21,7 +23,6 @@ const regionGap = 4096
 
 // dynamic is the state of a dynamic window.
 type dynamic struct {
-	words *Window[int64]
 	unit  int
 	known []atomic.Pointer[knownRegions] // by rank
 
@@ -39,12 +40,12 @@ func CreateDynamic[T Element](c *comm.Comm, options ...Option) (*Window[T], erro
 	w := newWindow[T](c, Dynamic, "win.CreateDynamic", options)
 	w.dynamic = &dynamic{unit: kernel.SizeOf[T](), known: make([]atomic.Pointer[knownRegions], c.Size()), attached: map[int][]byte{}}
 	w.home.Resolve = w.resolve
-	err := w.exposeExisting([]byte{})
+	err := w.expose(job.Offer{Fallible: w.engines&settings.Pt2pt == 0})
 	for rank := range w.targets { // so that every access is looked up
 		t := &w.targets[rank]
 		t.Bytes, t.remote, t.size = nil, true, plan.Limit
 	}
-	return w.made(err)
+	return w.unless(err)
 }
 
 // Attach opens data to the other ranks of a dynamic window (MPI_Win_attach). It is not collective.

@@ -23,7 +23,11 @@ func (w *Window[T]) FetchAdd(value T, rank, offset int) (old T, err error) {
 func (w *window) addOne(kind kernel.Kind, value uint64, rank, offset int, fetch bool) (old uint64, err error) {
 	pin := w.home.Guard.EnterAs(guard.Caller())
 	if t := w.ready(rank); t != nil {
-		if base, ok := t.holds(kind, offset, kind.Size()); ok {
+		base, ok := t.holds(kind, offset, kind.Size())
+		if !ok && w.dynamic != nil {
+			t, base, ok = w.regionHolds(kind, rank, offset, kind.Size())
+		}
+		if ok {
 			if element, lock := t.Bytes[base:], t.LockAt(base); lock.Try(w.locker) {
 				switch order := binary.NativeEndian; kind {
 				case kernel.Float64:

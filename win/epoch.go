@@ -2,6 +2,7 @@ package win
 
 import (
 	"cmp"
+	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -13,9 +14,9 @@ import (
 type epochs struct {
 	mu     sync.Mutex // held by the calls that begin or end a fence's or Begin's epoch; guards accessing
 	kind   word       // of the access epoch, unless that is made of locks on single ranks
-	detail string     // tells this window's fences from another's
+	detail string     // tells this window's fences from another's; set by the first
 
-	locks     lockTable
+	locks     latches
 	held      []word      // by rank: the mode of the lock that the caller holds or waits for
 	lockedAny atomic.Bool // ever
 
@@ -25,6 +26,17 @@ type epochs struct {
 	exposureMu sync.Mutex // guards exposedTo
 	exposed    atomic.Bool
 	exposedTo  []int // those that have yet to complete
+}
+
+func newEpochs(control *Window[int64]) *epochs {
+	ranks := len(control.targets)
+	received := make([]int64, 2*ranks)
+	return &epochs{
+		locks:     newLatches(controlQueue(control)),
+		held:      make([]word, ranks),
+		posts:     signals{control, postWords, received[:ranks]},
+		completes: signals{control, completeWords, received[ranks:]},
+	}
 }
 
 // The kinds of access epoch.
@@ -43,7 +55,7 @@ func errOpen(kind uint32) error {
 // synchronisable returns an error unless the window's epochs may be begun and ended.
 func (w *window) synchronisable() error {
 	switch {
-	case w.home.Guard.Closed():
+	case w.Freed():
 		return fault.Freed
 	case w.epochs == nil:
 		return fault.Epoch.Errorf("the window is always open")
@@ -116,6 +128,9 @@ func (w *window) fence(name string, next uint32) error {
 	e := w.epochs
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	if e.detail == "" {
+		e.detail = "the group's allocation no. " + strconv.Itoa(w.home.Serial)
+	}
 	before, call := e.kind.Load(), comm.Call{Name: name, Detail: e.detail}
 	if e.exposed.Load() {
 		call.Err = fault.Epoch.Errorf("the epoch of Post has not ended")
@@ -141,7 +156,7 @@ func (w *window) fence(name string, next uint32) error {
 func (w *window) inEpoch() error {
 	if e := w.epochs; e != nil && e.kind.Load() == noEpoch && e.firstLocked() < 0 {
 		return cmp.Or(w.synchronisable(), fault.Epoch.Errorf("no epoch is open"))
-	} else if w.home.Guard.Closed() {
+	} else if w.Freed() {
 		return fault.Freed
 	}
 	return nil

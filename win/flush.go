@@ -14,6 +14,7 @@ import (
 // (MPI_Win_flush).
 func (w *window) Flush(rank int) error {
 	if w.flushes.EnterAs(guard.Caller()); w.ready(rank) != nil {
+		w.unfenced.Pay()
 		return nil
 	}
 	t, err := w.admit(rank)
@@ -72,8 +73,21 @@ func Complete(c *comm.Comm, rank int) error {
 	if peer := g.Owner().Endpoint.Peer(members[rank]); !peer.Settled() {
 		return fence(c, members[rank])
 	}
+	g.Owner().Unfenced.Pay()
 	return nil
 }
 
 // CompleteAll completes all of the caller's operations, on every rank and window of the job.
 func CompleteAll(c *comm.Comm) error { return fence(c, profile.NoPeer) }
+
+// fence completes the operations on a peer, or on all if it is [profile.NoPeer].
+func fence(c *comm.Comm, peer int) error {
+	r := (*job.Group)(c).Owner()
+	if r.Profile != nil {
+		defer r.Profile.Begin(profile.Operation{Name: "Flush", Peer: peer}).End()
+	}
+	if r.Unfenced.Pay(); peer == profile.NoPeer {
+		return r.Endpoint.FenceAll()
+	}
+	return r.Endpoint.Peer(peer).Fence()
+}

@@ -7,11 +7,11 @@ import (
 	"github.com/go-pgas/pgas/internal/guard"
 	"github.com/go-pgas/pgas/internal/kernel"
 	"github.com/go-pgas/pgas/internal/profile"
-	"github.com/go-pgas/pgas/internal/shm"
 	"github.com/go-pgas/pgas/internal/wait"
 )
 
-// lockTable is fair reader-writer locks in a window of words, for windows and mutexes alike.
+// lockTable is fair reader-writer locks in a window of words. They are mutexes, the locks of a
+// window that spans hosts, and the queues for the latches of one that does not.
 //
 // A lock is a tally and one seat for each rank. A request adds itself to the tally in one atomic
 // step, which tells it how many requests precede it. An exclusive one may go on when all of those
@@ -72,33 +72,20 @@ func (l *lockTable) at(index int) int { return l.first + index*l.stride }
 
 func (l *lockTable) seat(at int) int { return at + len(tally{}) + l.words.group.Me() }
 
-// enter locks and returns the words of a lock, if they are mapped and under one stripe lock. It
-// spares the two steps of every epoch the general path. The caller must leave, unless that is nil.
-func (l *lockTable) enter(host, at int) (*shm.Lock, guard.Pin, []int64) {
-	w := &l.words.window
-	pin := w.home.Guard.EnterAs(guard.Caller())
-	if t := w.ready(host); t != nil && !t.remote && t.StripeRoom(at*wordBytes) >= l.stride*wordBytes {
-		if lock := t.LockAt(at * wordBytes); lock.Try(w.locker) || lock.Acquire(w.locker) == nil {
-			return lock, pin, kernel.Cast[int64](t.Bytes)[at:]
-		}
-	}
-	w.home.Guard.Leave(pin)
-	return nil, pin, nil
-}
-
-func (l *lockTable) leave(lock *shm.Lock, pin guard.Pin) {
-	lock.Release()
-	l.words.home.Guard.Leave(pin)
-}
-
 // step writes the caller's seat, then adds to the tally and replaces add by what it found there.
 func (l *lockTable) step(host, at int, seat int64, add *tally) error {
-	if lock, pin, words := l.enter(host, at); lock != nil {
+	w := &l.words.window
+	defer w.home.Guard.Leave(w.home.Guard.EnterAs(guard.Caller()))
+	if t := w.ready(host); t != nil && !t.remote && t.StripeRoom(at*wordBytes) >= l.stride*wordBytes {
+		lock, words := t.LockAt(at*wordBytes), kernel.Cast[int64](t.Bytes)[at:]
+		if err := lock.Acquire(w.locker); err != nil {
+			return err
+		}
 		words[l.seat(0)] = seat
 		for i := range add {
 			words[i], add[i] = words[i]+add[i], words[i]
 		}
-		l.leave(lock, pin)
+		lock.Release()
 		return nil
 	}
 	if err := l.words.Accumulate(Replace, []int64{seat}, host, l.seat(at)); err != nil {
@@ -111,21 +98,12 @@ func (l *lockTable) step(host, at int, seat int64, add *tally) error {
 func (m LockMode) shared() int64 { return int64(LockExclusive - m) }
 
 func (l *lockTable) acquire(call string, mode LockMode, host, index int) error {
-	at := l.at(index)
-	if lock, pin, words := l.enter(host, at); lock != nil {
-		t := (*tally)(words)
-		mine, serving := t.next(mode), t.serving(mode)
-		t[asked], t[askedShared], words[l.seat(0)] = t[asked]+1, t[askedShared]+mode.shared(), taken
-		if l.leave(lock, pin); serving == mine || l.comesSoon(mode, host, at, mine) {
-			return nil
-		}
+	at, t := l.at(index), tally{asked: 1, askedShared: mode.shared()}
+	err := l.step(host, at, taken, &t)
+	if mine := t.next(mode); err == nil && t.serving(mode) != mine && !l.comesSoon(mode, host, at, mine) {
 		return l.await(call, mode, host, at, mine)
 	}
-	t := tally{asked: 1, askedShared: mode.shared()}
-	if err := l.step(host, at, taken, &t); err != nil || t.serving(mode) == t.next(mode) {
-		return err
-	}
-	return l.await(call, mode, host, at, t.next(mode))
+	return err
 }
 
 // comesSoon watches a mapped lock for a few microseconds, and reports whether a turn came.
@@ -133,7 +111,7 @@ func (l *lockTable) comesSoon(mode LockMode, host, at int, mine int64) (came boo
 	const looks = 2000
 	w := l.words
 	pin := w.home.Guard.Enter()
-	for i := 0; i < looks && !came && !w.Freed() && !w.locker.Waiter.Crowded; i++ {
+	for i := 0; i < looks && !came && !w.targets[host].remote && !w.Freed() && !w.locker.Waiter.Crowded; i++ {
 		came = peekServing(kernel.Cast[int64](w.targets[host].Bytes)[at:], mode) == mine
 	}
 	w.home.Guard.Leave(pin)
@@ -162,10 +140,18 @@ func (l *lockTable) tryAcquire(host, index int) (bool, error) {
 	return err == nil, err
 }
 
+// heldByIt follows the name of a call in the error about a rank that has left the job.
+const heldByIt = ", for a lock that it held"
+
+func (l *lockTable) beginWait(host int) profile.Span {
+	g := l.words.group
+	return g.Owner().Profile.Begin(profile.Operation{Name: "Lock", Object: l.words.name, Peer: g.Members()[host]})
+}
+
 func (l *lockTable) await(call string, mode LockMode, host, at int, mine int64) error {
 	w := l.words
-	if p := w.group.Owner().Profile; p != nil {
-		defer p.Begin(profile.Operation{Name: "Lock", Object: w.name, Peer: w.group.Members()[host]}).End()
+	if w.profiled() {
+		defer l.beginWait(host).End()
 	}
 	why := wait.Reason{Call: call, Ranks: w.group.Members()[host : host+1], Passive: true}
 	rings, err := w.FetchAndOp(NoOp, 0, w.group.Me(), doorbellWord)
@@ -177,7 +163,7 @@ func (l *lockTable) await(call string, mode LockMode, host, at int, mine int64) 
 			return w.Accumulate(Sum, []int64{-1}, host, at+seated)
 		}
 		if absent >= 0 {
-			w.locker.Waiter.Abandoned(wait.Reason{Call: call + ", for a lock that it held", Ranks: []int{absent}})
+			w.locker.Waiter.Abandoned(wait.Reason{Call: call + heldByIt, Ranks: []int{absent}})
 			return w.locker.Waiter.Err()
 		}
 		heard := rings
@@ -213,19 +199,7 @@ func (l *lockTable) seats(space *scratch, host, at int) ([]int64, error) {
 }
 
 func (l *lockTable) release(mode LockMode, host, index int) error {
-	at := l.at(index)
-	if lock, pin, words := l.enter(host, at); lock != nil {
-		t := (*tally)(words)
-		t[done], t[doneShared], words[l.seat(0)] = t[done]+1, t[doneShared]+mode.shared(), vacant
-		if t[seated] == 0 {
-			l.leave(lock, pin)
-			return nil
-		}
-		after := *t
-		l.leave(lock, pin)
-		return l.ringNext(mode, host, at, &after)
-	}
-	t := tally{done: 1, doneShared: mode.shared()}
+	at, t := l.at(index), tally{done: 1, doneShared: mode.shared()}
 	if err := l.step(host, at, vacant, &t); err != nil || t[seated] == 0 {
 		return err
 	}

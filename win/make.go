@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"github.com/go-pgas/pgas/comm"
-	"github.com/go-pgas/pgas/internal/crossmem"
 	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/job"
 	"github.com/go-pgas/pgas/internal/kernel"
@@ -18,18 +17,18 @@ func Allocate[T Element](c *comm.Comm, n int, options ...Option) (*Window[T], er
 	w := newWindow[T](c, Allocated, "win.Allocate", options)
 	size, err := bytesIn[T](n)
 	w.object(err)
-	return w.made(w.expose(job.Offer{Size: size}, nil))
+	return w.unless(w.expose(job.Offer{Size: size}))
 }
 
 // Create makes a window over the caller's own data, which may be empty (MPI_Win_create). It is
-// collective. Memory from [Alloc] is as fast as that of [Allocate]; any other is reached by system
-// calls or by pt2pt.
+// collective. Memory from [Alloc] or from another window is as fast as that of [Allocate]; any
+// other is reached by system calls or by pt2pt.
 func Create[T Element](c *comm.Comm, data []T, options ...Option) (*Window[T], error) {
 	w := newWindow[T](c, Created, "win.Create", options)
 	if data == nil {
 		data = []T{}
 	}
-	return w.made(w.exposeExisting(kernel.Bytes(data)))
+	return w.unless(w.expose(job.Offer{Existing: kernel.Bytes(data), Fallible: w.engines&settings.Pt2pt == 0}))
 }
 
 func bytesIn[T Element](n int) (int, error) {
@@ -45,15 +44,13 @@ func bytesIn[T Element](n int) (int, error) {
 // newWindow returns a window that has its options but no memory.
 func newWindow[T Element](c *comm.Comm, flavour Flavour, call string, options []Option) *Window[T] {
 	w := new(Window[T])
-	w.group, w.flavour = (*job.Group)(c), flavour
-	w.flushes.Open()
-	rank := w.group.Owner()
-	w.locker, w.targets = &rank.Locker, make([]target, c.Size())
-	w.call.Name, w.call.Detail, w.engines = call, kernel.KindOf[T]().String(), rank.Settings.Engines
+	w.join((*job.Group)(c))
+	all := w.group.Owner().Settings.Engines
+	w.flavour, w.call.Name, w.call.Detail, w.engines = flavour, call, kernel.KindOf[T]().String(), all
 	for _, option := range options {
 		option(&w.config)
 	}
-	if w.engines != rank.Settings.Engines {
+	if w.engines != all {
 		w.call.Detail += ", engines " + w.engines.String()
 	}
 	if w.alwaysOpen && w.call.Name == call { // a library's own call implies it
@@ -62,60 +59,58 @@ func newWindow[T Element](c *comm.Comm, flavour Flavour, call string, options []
 	return w
 }
 
+func (w *window) join(g *job.Group) {
+	rank := g.Owner()
+	w.group, w.locker, w.unfenced, w.targets = g, &rank.Locker, &rank.Unfenced, make([]target, len(g.Members()))
+	w.flushes.Open()
+}
+
 // object makes the window's creation fail on all ranks, unless err is nil.
 func (c *config) object(err error) { c.call.Err = cmp.Or(c.call.Err, err) }
 
-// made completes a window whose memory has been exposed, unless that failed.
-func (w *Window[T]) made(err error) (*Window[T], error) {
+// unless returns w, or else the error that ended its creation.
+func (w *Window[T]) unless(err error) (*Window[T], error) {
 	if err != nil {
 		return nil, err
-	}
-	if !w.alwaysOpen || w.dynamic != nil {
-		if err := w.addControl(); err != nil {
-			return nil, cmp.Or(w.group.Withdraw(w.call, &w.home), err)
-		}
 	}
 	return w, nil
 }
 
-// exposeExisting is expose for memory that may be ordinary Go memory.
-func (w *window) exposeExisting(memory []byte) error {
-	var mine crossmem.Card
-	if w.group.Owner().Settings.CrossMemory {
-		mine = w.token.Card()
+// expose opens the offered memory and the window's control words, if it needs any. It is
+// collective.
+func (w *window) expose(offer job.Offer) error {
+	if !w.alwaysOpen || w.dynamic != nil {
+		offer.AnnexSize = w.addControl()
 	}
-	cards := make([]int64, len(mine)*len(w.targets))
-	if err := w.group.Allgather(w.call, kernel.Mixed, kernel.Bytes(mine[:]), kernel.Bytes(cards)); err != nil {
-		return err
+	err := w.group.Expose(w.call, &w.home, offer, func(member int, s job.Share) error {
+		if s.Annex {
+			return w.control.take(member, &s)
+		}
+		return w.take(member, &s)
+	})
+	if err == nil && !w.alwaysOpen {
+		w.epochs = newEpochs(w.control)
 	}
-	if mine == (crossmem.Card{}) || w.engines&settings.Shm == 0 {
-		cards = nil
-	}
-	return w.expose(job.Offer{Existing: memory, Fallible: w.engines&settings.Pt2pt == 0}, cards)
+	return err
 }
 
-// expose opens the offered memory and picks an engine for each target. It probes the processes
-// whose memory may not be mappable, if it is given their cards.
-func (w *window) expose(offer job.Offer, cards []int64) error {
-	endpoint := w.group.Owner().Endpoint
-	return w.group.Expose(w.call, &w.home, offer, func(member int, s job.Share) error {
-		t, own := &w.targets[member], member == w.group.Me()
-		t.Memory, t.size, t.key, t.peer = s.Memory, s.Size, s.Key, endpoint.Peer(w.group.Members()[member])
-		if w.alwaysOpen {
-			t.open.Store(true)
-		}
-		if cards != nil && !own && s.Locks != nil && (!s.Mapped || w.dynamic != nil) {
-			t.process = crossmem.Probe(crossmem.Card(cards[member*len(crossmem.Card{}):]))
-		}
-		switch {
-		case own || s.Mapped && w.engines&settings.Shm != 0:
-		case w.engines&settings.Pt2pt != 0 || t.process != nil:
-			t.Bytes, t.remote = nil, true
-		default:
-			return w.unreachable(member)
-		}
-		return nil
-	})
+// take picks the engine for a member's memory.
+func (w *window) take(member int, s *job.Share) error {
+	owner, rank := w.group.Owner(), w.group.Members()[member]
+	t, own, useShm := &w.targets[member], member == w.group.Me(), w.engines&settings.Shm != 0
+	t.Memory, t.size, t.key, t.peer = s.Memory, s.Size, s.Key, owner.Endpoint.Peer(rank)
+	t.open.Store(w.alwaysOpen)
+	if useShm && !own && s.Locks != nil && (!s.Mapped || w.dynamic != nil) {
+		t.process = owner.Process(rank)
+	}
+	switch {
+	case own || s.Mapped && useShm:
+	case w.engines&settings.Pt2pt != 0 || t.process != nil:
+		t.Bytes, t.remote = nil, true
+	default:
+		return w.unreachable(member)
+	}
+	return nil
 }
 
 // unreachable explains why a rank's memory, which is not mapped, cannot be reached without pt2pt.

@@ -11,8 +11,8 @@ import (
 	"github.com/go-pgas/pgas/internal/plan"
 )
 
-// Mutexes is a set of mutexes, each named by the rank that hosts it and an index. They are the
-// locks of windows without the epochs: they exclude goroutines as well as ranks, and protect
+// Mutexes is a set of mutexes, each named by the rank that hosts it and an index. Unlike the
+// locks of windows they begin no epoch: they exclude goroutines as well as ranks, and protect
 // whatever the program says. Like a [sync.Mutex], one is not tied to the goroutine that locked it,
 // and so one that locks it twice waits for itself.
 type Mutexes struct {
@@ -43,7 +43,7 @@ func NewMutexes(c *comm.Comm, count int, options ...Option) (*Mutexes, error) {
 	} else if !fits {
 		words.object(fault.NoMemory.Errorf("%d mutexes are past the limit of 2^60 bytes", count))
 	}
-	if err := words.expose(job.Offer{Size: lineWords*wordBytes + size}, nil); err != nil {
+	if err := words.expose(job.Offer{Size: lineWords*wordBytes + size}); err != nil {
 		return nil, err
 	}
 	alive, end := context.WithCancelCause(c.Context())
@@ -52,19 +52,23 @@ func NewMutexes(c *comm.Comm, count int, options ...Option) (*Mutexes, error) {
 	return m, onFree.Set(words, fault.Freed)
 }
 
-func (m *Mutexes) untyped() *window { return &m.locks.words.window }
+func (m *Mutexes) untyped() *window {
+	if m.locks.words == nil { // the zero value
+		return new(window)
+	}
+	return &m.locks.words.window
+}
 
 // Len returns how many mutexes a rank hosts, which is 0 if there is no such rank.
 func (m *Mutexes) Len(rank int) int {
-	return max(0, m.locks.words.Len(rank)-m.locks.first) / m.locks.stride
+	if words := m.untyped().bytesOn(rank)/wordBytes - m.locks.first; words > 0 {
+		return words / m.locks.stride
+	}
+	return 0
 }
 
 func (m *Mutexes) check(rank, index int) error {
-	w := m.untyped()
-	if w.Freed() {
-		return fault.Freed
-	}
-	if err := w.group.Check(rank); err != nil {
+	if err := m.untyped().checkRank(rank); err != nil {
 		return err
 	}
 	if uint(index) >= uint(m.Len(rank)) {

@@ -16,14 +16,14 @@ const (
 )
 
 // Lock begins an epoch in which the caller may access a rank, and returns when it holds that
-// rank's lock (MPI_Win_lock). Requests are granted in order, so nobody starves. The wait ends with
-// an error if the job fails or a holder leaves it. The lock belongs to the calling rank, whose
-// goroutines may hold those of different ranks at once.
+// rank's lock (MPI_Win_lock). A request may be overtaken for some microseconds, and then joins a
+// queue, so nobody starves. The wait ends with an error if the job fails or a holder leaves it. The
+// lock belongs to the calling rank, whose goroutines may hold those of different ranks at once.
 func (w *window) Lock(mode LockMode, rank int) error {
 	if err := w.claim(mode, rank); err != nil {
 		return w.failed("Lock", err)
 	}
-	if err := w.epochs.locks.acquire("win.Lock", mode, rank, 0); err != nil {
+	if err := w.epochs.locks.acquire("win.Lock", mode, rank); err != nil {
 		w.epochs.held[rank].Store(0)
 		return w.failed("Lock", err)
 	}
@@ -65,7 +65,7 @@ func (w *window) claim(mode LockMode, rank int) error {
 
 func (w *window) checkLockable(rank int) error {
 	if uint(rank) >= uint(len(w.targets)) {
-		return w.group.Check(rank)
+		return w.checkRank(rank)
 	}
 	return w.synchronisable()
 }
@@ -80,30 +80,34 @@ func (w *window) Unlock(rank int) error {
 	if mode == 0 || !w.targets[rank].open.Take() {
 		return w.failed("Unlock", fault.Epoch.Errorf("there has been no Lock of rank %d", rank))
 	}
-	err := w.release(mode, rank)
+	err := w.release(mode, rank, rank+1)
 	held.Store(0)
 	return w.failed("Unlock", err)
 }
 
-// release gives up a rank's lock even if an operation was refused. By pt2pt it follows the
-// operations on their stream, and so completes them in the same round trip.
-func (w *window) release(mode LockMode, rank int) (err error) {
-	locks, t := &w.epochs.locks, &w.targets[rank]
-	if t.peer.Settled() {
-		return locks.release(mode, rank, 0)
+// release gives up the locks of the ranks [from, to), even if an operation was refused. By pt2pt it
+// follows the operations on their stream, and so completes them in the same round trip.
+func (w *window) release(mode LockMode, from, to int) (err error) {
+	settled := true
+	for rank := from; rank < to; rank++ {
+		if t := &w.targets[rank]; !t.peer.Settled() {
+			if settled = false; !w.control.targets[rank].remote {
+				err = cmp.Or(err, t.settle())
+			}
+		}
 	}
-	if !locks.words.targets[rank].remote {
-		err = t.settle()
+	if settled {
+		return w.epochs.locks.release(mode, from, to)
 	}
-	if failure := locks.release(mode, rank, 0); failure != nil || err != nil {
-		return cmp.Or(err, failure)
+	for rank := from; rank < to; rank++ {
+		err = cmp.Or(err, w.epochs.locks.release(mode, rank, rank+1), w.targets[rank].settle())
 	}
-	return t.settle()
+	return err
 }
 
 // LockAll begins an epoch in which the caller may access all ranks (MPI_Win_lock_all). It takes a
-// shared lock on each, in order of rank. A window that nobody locks exclusively is better made
-// [AlwaysOpen].
+// shared lock on each, and waits for them in order of rank. A window that nobody locks
+// exclusively is better made [AlwaysOpen].
 func (w *window) LockAll() error {
 	e, err := w.epochs, w.synchronisable()
 	switch {
@@ -117,11 +121,9 @@ func (w *window) LockAll() error {
 	if err != nil {
 		return err
 	}
-	for rank := range w.targets {
-		if err := e.locks.acquire("win.LockAll", LockShared, rank, 0); err != nil {
-			e.kind.Store(noEpoch)
-			return w.failed("LockAll", err)
-		}
+	if err := e.locks.acquireAll("win.LockAll"); err != nil {
+		e.kind.Store(noEpoch)
+		return w.failed("LockAll", err)
 	}
 	w.openAll(true)
 	e.kind.Store(lockAllEpoch)
@@ -130,19 +132,14 @@ func (w *window) LockAll() error {
 
 // UnlockAll completes the caller's operations and ends that epoch (MPI_Win_unlock_all).
 func (w *window) UnlockAll() error {
-	first := w.synchronisable()
-	if first == nil && !w.epochs.kind.CompareAndSwap(lockAllEpoch, lockAllChanging) {
-		first = fault.Epoch.Errorf("there has been no LockAll")
+	err := w.synchronisable()
+	if err == nil && !w.epochs.kind.CompareAndSwap(lockAllEpoch, lockAllChanging) {
+		err = fault.Epoch.Errorf("there has been no LockAll")
 	}
-	if first != nil {
-		return w.failed("UnlockAll", first)
+	if err == nil {
+		w.openAll(false)
+		err = w.release(LockShared, 0, len(w.targets))
+		w.epochs.kind.Store(noEpoch)
 	}
-	w.openAll(false)
-	for rank := range w.targets {
-		if err := w.release(LockShared, rank); first == nil {
-			first = err
-		}
-	}
-	w.epochs.kind.Store(noEpoch)
-	return w.failed("UnlockAll", first)
+	return w.failed("UnlockAll", err)
 }

@@ -1,6 +1,8 @@
 package win
 
 import (
+	"cmp"
+
 	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/kernel"
 	"github.com/go-pgas/pgas/internal/shm"
@@ -39,8 +41,14 @@ func (w *Window[T]) checkPoints(u *kernel.Update, values int, points []Point) (a
 	if values != len(points) {
 		return false, fault.Argument.Errorf("%d values for %d points", values, len(points))
 	}
-	if w.home.Guard.Closed() {
+	if w.Freed() {
 		return false, fault.Freed
+	}
+	if w.dynamic != nil {
+		each := func(i int) (access, int) {
+			return access{update: *u, rank: points[i].Rank, offset: points[i].Offset}, kernel.SizeOf[T]()
+		}
+		return false, cmp.Or(w.vet(len(points), each), w.checkOp(u))
 	}
 	size, plain := uint(kernel.SizeOf[T]()), w.countReady(points)
 	for i, p := range points[plain:] {

@@ -57,14 +57,11 @@ func (w *Window[T]) sendPoints(u kernel.Update, values []T, points []Point) erro
 	return nil
 }
 
-// eachPoint checks and then performs points one by one, since each may lie in another region of a
-// dynamic window.
+// eachPoint does checked points one by one, since each may lie in another region of a dynamic window.
 func (w *Window[T]) eachPoint(u kernel.Update, values []T, points []Point) error {
-	for _, perform := range []bool{false, true} {
-		for i, p := range points {
-			if err := w.single(access{update: u, rank: p.Rank, offset: p.Offset}, kernel.BytesOf(&values[i]), perform); err != nil {
-				return err
-			}
+	for i, p := range points {
+		if err := w.single(access{update: u, rank: p.Rank, offset: p.Offset}, kernel.BytesOf(&values[i])); err != nil {
+			return err
 		}
 	}
 	return nil

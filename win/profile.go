@@ -1,8 +1,6 @@
 package win
 
 import (
-	"github.com/go-pgas/pgas/comm"
-	"github.com/go-pgas/pgas/internal/job"
 	"github.com/go-pgas/pgas/internal/kernel"
 	"github.com/go-pgas/pgas/internal/profile"
 )
@@ -64,16 +62,4 @@ func (w *Window[T]) beginPoints(op kernel.Op, points []Point) profile.Span {
 		recorder.Count(flow, w.targets[p.Rank].peer.Rank(), size)
 	}
 	return recorder.Begin(profile.Operation{Name: name, Object: w.name, Peer: profile.NoPeer, Bytes: len(points) * size})
-}
-
-// fence completes the operations on a peer, or on all if it is [profile.NoPeer].
-func fence(c *comm.Comm, peer int) error {
-	r := (*job.Group)(c).Owner()
-	if r.Profile != nil {
-		defer r.Profile.Begin(profile.Operation{Name: "Flush", Peer: peer}).End()
-	}
-	if peer == profile.NoPeer {
-		return r.Endpoint.FenceAll()
-	}
-	return r.Endpoint.Peer(peer).Fence()
 }

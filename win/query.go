@@ -45,6 +45,9 @@ type Info struct {
 
 // Info describes the window.
 func (w *Window[T]) Info() Info {
+	if w.group == nil {
+		return Info{}
+	}
 	return Info{
 		Flavour: w.flavour, Model: Unified, Bytes: w.bytesOn(w.group.Me()), Unit: kernel.SizeOf[T](), Engines: w.engines.String(),
 		Atomic: w.atomic, Synchronous: w.synchronous, AlwaysOpen: w.alwaysOpen, Noncontiguous: w.scattered,
@@ -66,7 +69,7 @@ func (w *window) Name() string {
 func (w *window) SetName(name string) { w.renamed.Store(&name) }
 
 // Freed reports whether the window has been freed, or the job has ended.
-func (w *window) Freed() bool { return w.home.Guard.Closed() }
+func (w *window) Freed() bool { return w.group == nil || w.home.Guard.Closed() }
 
 // Serial numbers the windows of a group in order of creation, alike on all ranks.
 func (w *window) Serial() int { return w.home.Serial }

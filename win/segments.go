@@ -1,6 +1,7 @@
 package win
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/go-pgas/pgas/internal/fault"
@@ -32,7 +33,7 @@ func (w *Window[T]) DoSegments(op Op, scale T, segments []Segment[T], rank int) 
 	switch {
 	case err != nil:
 	case w.dynamic != nil:
-		err = w.eachSegment(a, segments, true)
+		err = w.eachSegment(a, segments)
 	case a.target.remote:
 		err = w.sendSegments(&a, segments)
 	default:
@@ -81,7 +82,10 @@ func (w *Window[T]) checkSegments(a *access, segments []Segment[T]) (err error) 
 		return err
 	}
 	if w.dynamic != nil {
-		return w.eachSegment(*a, segments, false)
+		each := func(i int) (access, int) {
+			return access{update: a.update, rank: a.rank, offset: segments[i].Offset}, len(segments[i].Local) * kernel.SizeOf[T]()
+		}
+		return cmp.Or(w.vet(len(segments), each), w.checkOp(&a.update))
 	}
 	n := a.target.size / kernel.SizeOf[T]()
 	for i := range segments {
@@ -93,23 +97,23 @@ func (w *Window[T]) checkSegments(a *access, segments []Segment[T]) (err error) 
 	return w.checkOp(&a.update)
 }
 
-// eachSegment checks segments one by one, since each may lie in another region of a dynamic
-// window, and performs them too if told to.
-func (w *Window[T]) eachSegment(a access, segments []Segment[T], perform bool) error {
+// eachSegment does a checked list one by one, since each segment may lie in another region of a
+// dynamic window.
+func (w *Window[T]) eachSegment(a access, segments []Segment[T]) error {
 	for _, s := range segments {
 		if len(s.Local) > 0 {
 			a.offset = s.Offset
-			if err := w.single(a, kernel.Bytes(s.Local), perform); err != nil {
+			if err := w.single(a, kernel.Bytes(s.Local)); err != nil {
 				return err
 			}
 		}
 	}
-	return w.checkOp(&a.update)
+	return nil
 }
 
-func (w *window) single(a access, local []byte, perform bool) error {
+func (w *window) single(a access, local []byte) error {
 	all := plan.Contiguous(a.update.Kind, len(local))
-	if err := w.check(&a, &all, &all, len(local)); err != nil || !perform {
+	if err := w.check(&a, &all, &all, len(local)); err != nil {
 		return err
 	}
 	return w.perform(&a, &all, local, &all)

@@ -19,9 +19,9 @@ func AllocateShared[T Element](c *comm.Comm, n int, options ...Option) (*Window[
 	w.object(w.checkSharing())
 	if w.scattered {
 		w.call.Detail += ", noncontiguous"
-		return w.made(w.expose(job.Offer{Size: size}, nil))
+		return w.unless(w.expose(job.Offer{Size: size}))
 	}
-	return w.made(w.exposeContiguous(size))
+	return w.unless(w.exposeContiguous(size))
 }
 
 func (w *window) checkSharing() error {
@@ -43,7 +43,7 @@ func (w *window) exposeContiguous(size int) error {
 	for rank := 0; rank < len(sizes) && w.group.Me() == 0; rank++ {
 		total = min(total+sizes[rank], plan.Limit) // more than any host has
 	}
-	if err := w.expose(job.Offer{Size: total}, nil); err != nil {
+	if err := w.expose(job.Offer{Size: total}); err != nil {
 		return err
 	}
 	rest := w.targets[0].Memory
@@ -61,10 +61,8 @@ func (w *window) exposeContiguous(size int) error {
 // on a shared window, and on others wherever the rank is not [Window.Remote]. The slice must not be
 // used after the window is freed or the job ends.
 func (w *Window[T]) Shared(rank int) ([]T, error) {
-	err := w.group.Check(rank)
+	err := w.checkRank(rank)
 	switch {
-	case w.Freed():
-		err = fault.Freed
 	case err != nil:
 	case w.targets[rank].remote:
 		err = fault.Engine.Errorf("the memory of rank %d is not mapped", rank)

@@ -50,6 +50,12 @@ func (w *Window[T]) Transfer(op Op, origin Origin[T], to Target) error {
 // nil r, only a flush completes it. An error is returned, and also kept for r's wait.
 func (w *Window[T]) Start(r *Request, op Op, origin Origin[T], to Target) error {
 	if origin.Type == nil && to.Type == nil && !w.Remote(to.Rank) {
+		switch op {
+		case Put:
+			return r.Keep(w.put(started, kernel.KindOf[T](), kernel.Bytes(origin.Data), to.Rank, to.Offset))
+		case Get:
+			return r.Keep(w.get(kernel.KindOf[T](), kernel.Bytes(origin.Data), to.Rank, to.Offset))
+		}
 		return r.Keep(w.Do(op, origin.Scale, origin.Data, to.Rank, to.Offset))
 	}
 	pin, u := w.home.Guard.Enter(), update(op, origin.Scale)
@@ -66,7 +72,7 @@ func (w *Window[T]) Start(r *Request, op Op, origin Origin[T], to Target) error 
 // Check returns the error that [Window.Transfer] would find in its arguments. It serves callers
 // that do a transfer in parts, and must refuse it before the first.
 func (w *Window[T]) Check(op Op, origin Origin[T], to Target) error {
-	a, whole := access{update: update(op, origin.Scale), rank: to.Rank, offset: to.Offset}, origin.implied()
+	a, whole := access{update: update(op, origin.Scale), rank: to.Rank, offset: to.Offset, inParts: true}, origin.implied()
 	err := w.check(&a, layoutOr(to.Type, &whole), layoutOr(origin.Type, &whole), len(origin.Data)*kernel.SizeOf[T]())
 	return w.refused(op, err)
 }

@@ -12,20 +12,23 @@ import (
 
 // Wake makes a rank's [Window.WaitUntil] calls look again, once the caller's earlier operations on
 // that rank have taken effect. Without it, one that has gone to sleep looks ten times a second.
-func (w *window) Wake(rank int) error { return w.failed("Wake", w.wake(rank)) }
-
-func (w *window) wake(rank int) error {
-	if err := w.group.Check(rank); err != nil {
-		return err
+func (w *window) Wake(rank int) error {
+	if uint(rank) >= uint(len(w.targets)) {
+		return w.failed("Wake", w.checkRank(rank))
 	}
-	return w.group.Owner().Wake(w.group.Members()[rank])
+	return w.failed("Wake", w.wake(rank))
 }
+
+func (w *window) wake(rank int) error { return w.group.Owner().Wake(w.group.Members()[rank]) }
 
 // WaitUntil returns the caller's own element at offset as soon as ok accepts it. It spins briefly
 // and then sleeps. The writer uses an atomic operation, such as [Replace], and then [Window.Wake];
 // what it wrote to the caller before is then visible. It needs no epoch. The wait fails when the
 // window is freed, the job fails, or all other ranks of the group have left the job.
 func (w *Window[T]) WaitUntil(offset int, ok func(T) bool) (T, error) {
+	if w.Freed() {
+		return 0, w.failed("WaitUntil", fault.Freed)
+	}
 	var few [8]int
 	me, members := w.group.Me(), w.group.Members()
 	others := slices.Delete(append(few[:0], members...), me, me+1)

@@ -16,22 +16,23 @@ import (
 )
 
 // Window is memory that each rank of a group has opened to the others (MPI_Win). Offsets and
-// lengths count elements of T.
+// lengths count elements of T. The zero value is like a window that has been freed.
 type Window[T Element] struct{ window }
 
 // window is the part of a Window that does not depend on its element type.
 type window struct {
-	targets []target
-	locker  *shm.Locker
-	home    job.Exposure
-	group   *job.Group
+	targets  []target
+	locker   *shm.Locker
+	unfenced *guard.Debt
+	home     job.Exposure
+	group    *job.Group
 	config
 	flavour    Flavour
-	listed     bool     // while FreeAll collects its windows
-	epochs     *epochs  // nil if the window is always open
-	dynamic    *dynamic // nil for the other flavours
-	whole      []byte   // all ranks' memory, if that is contiguous
-	token      crossmem.Token
+	listed     bool           // while FreeAll collects its windows
+	control    *Window[int64] // nil if neither of the next two is needed
+	epochs     *epochs        // nil if the window is always open
+	dynamic    *dynamic       // nil for the other flavours
+	whole      []byte         // all ranks' memory, if that is contiguous
 	attributes attributes
 	renamed    atomic.Pointer[string]
 	flushes    guard.Guard // only counts, which costs its owner no atomic instruction
@@ -56,7 +57,7 @@ func (w *window) own() *target { return &w.targets[w.group.Me()] }
 // Local returns the caller's own part of the window, or nil once that is freed. The slice must not
 // be used after the window is freed or the job ends; [Window.Borrow] rules that out.
 func (w *Window[T]) Local() []T {
-	if w.home.Guard.Closed() {
+	if w.Freed() {
 		return nil
 	}
 	return kernel.Cast[T](w.own().Bytes)
@@ -67,7 +68,7 @@ func (w *Window[T]) Borrow(use func(local []T) error) error {
 	w.home.Lent.Add(1)
 	defer w.home.Lent.Add(-1)
 	defer w.home.Guard.Leave(w.home.Guard.Enter())
-	if w.home.Guard.Closed() {
+	if w.Freed() {
 		return w.failed("Borrow", fault.Freed)
 	}
 	return use(kernel.Cast[T](w.own().Bytes))
@@ -88,7 +89,7 @@ func (w *window) Stats() Stats {
 // (MPI_Win_free). It is collective. Later operations return [comm.ErrFreed]. It fails while another
 // window that was created over this one's memory, or has that attached, is alive.
 func (w *window) Free() error {
-	if w.home.Guard.Closed() {
+	if w.Freed() {
 		return w.failed("Free", fault.Freed)
 	}
 	return FreeAll(w.Comm(), comm.Call{Name: "win.Free"}, w)
@@ -105,9 +106,10 @@ func FreeAll(c *comm.Comm, call comm.Call, windows ...Any) error {
 	live, homes := make([]*window, 0, 8), make([]*job.Exposure, 0, 8)
 	for _, each := range windows {
 		switch w := each.untyped(); {
+		case w.group == nil:
 		case w.Comm() != c:
 			call.Err = cmp.Or(call.Err, w.failed("FreeAll", fault.Argument.Errorf("it belongs to another group")))
-		case !w.home.Guard.Closed() && !w.listed:
+		case !w.Freed() && !w.listed:
 			w.listed = true
 			live, homes = append(live, w), append(homes, &w.home)
 			call.Err = cmp.Or(call.Err, w.checkUnborrowed())
@@ -128,12 +130,9 @@ func FreeAll(c *comm.Comm, call comm.Call, windows ...Any) error {
 
 // checkUnborrowed returns an error if freeing w would take memory from under another window.
 func (w *window) checkUnborrowed() error {
-	switch rank := w.group.Owner(); w.flavour {
-	case Allocated:
-		return rank.CheckUnborrowed(w.own().Bytes)
-	case Shared: // whose other parts the caller may use as its own
-		for i := range w.targets {
-			if err := rank.CheckUnborrowed(w.targets[i].Bytes); err != nil {
+	if w.flavour == Allocated || w.flavour == Shared {
+		for i := range w.targets { // since the caller may use any mapped part as its own
+			if err := w.group.Owner().CheckUnborrowed(w.targets[i].Bytes); err != nil {
 				return err
 			}
 		}

@@ -47,6 +47,14 @@ func Probe(card Card) *Process {
 	return p
 }
 
+// Again returns the same process with no failure on its record, or nil if p is.
+func (p *Process) Again() *Process {
+	if p == nil {
+		return nil
+	}
+	return &Process{id: p.id}
+}
+
 // Works reports whether there is a process, and no call on it has failed.
 func (p *Process) Works() bool { return p != nil && !p.failed.Load() }
 

@@ -28,7 +28,7 @@ type Exposure struct {
 	// Serial counts the group's exposures, and so is the same on all members.
 	Serial int
 
-	// Annex, if set, is withdrawn along with this one. Its offer says that it is an annex.
+	// Annex, if set, is exposed and withdrawn along with this one, in the same exchanges.
 	Annex *Exposure
 
 	key     uint64
@@ -42,7 +42,8 @@ type Offer struct {
 	Existing []byte // unless this is not nil
 	// Fallible must be set, on all members, if taking a share can fail on only some.
 	Fallible bool
-	Annex    bool // the memory serves another exposure, and does not count as a window
+	// AnnexSize is the bytes to allocate for the exposure's annex, if it has one.
+	AnnexSize int
 }
 
 // Share is how this rank reaches one member's memory.
@@ -51,19 +52,17 @@ type Share struct {
 	Mapped     bool
 	Size       int
 	Key        uint64 // names the memory in requests by pt2pt
+	Annex      bool   // it is the member's annex
 }
 
-// The fields of the record that each member shows the others.
+// The fields of the record that each member shows the others. A second one follows for an annex.
 const (
-	offerRegion = iota
-	offerRegionSize
-	offerOffset
-	offerSize
-	offerAddress
+	offerSize = iota
 	offerKey
 	offerUncommitted
 	offerAvailable // the host's memory, or else -1 if the record brings nothing that can fail
-	offerFields
+	offerPlace
+	offerFields = offerPlace + len(Place{})
 )
 
 // Expose opens memory to the group and hands each member's share to take. It is collective.
@@ -74,15 +73,21 @@ func (g *Group) Expose(call Call, x *Exposure, offer Offer, take func(member int
 	if err := r.Waiter.Err(); err != nil {
 		return fault.In(call.Name, err)
 	}
-	x.Guard.Open()
-	err := g.tryExpose(call, x, offer, take)
+	parts := []*Exposure{x, x.Annex}
+	if x.Annex == nil {
+		parts = parts[:1]
+	}
+	for _, part := range parts {
+		part.Guard.Open()
+	}
+	err := g.tryExpose(call, parts, offer, take)
 	if errors.Is(err, fault.NoMemory) { // on all members: the memory that they keep may be enough
 		call.Err = cmp.Or(call.Err, classify(r.allocator.Trim()))
 		if err = g.Agree(call); err == nil {
-			err = g.tryExpose(call, x, offer, take)
+			err = g.tryExpose(call, parts, offer, take)
 		}
 	}
-	if err == nil && !offer.Annex {
+	if err == nil {
 		g.windows.Add(1)
 		g.serial++
 		x.Serial = g.serial
@@ -92,112 +97,107 @@ func (g *Group) Expose(call Call, x *Exposure, offer Offer, take func(member int
 
 // tryExpose takes one exchange if all the memory is committed and mapped already. Otherwise a
 // second one tells every member whether all of them managed that.
-func (g *Group) tryExpose(call Call, x *Exposure, offer Offer, take func(member int, s Share) error) error {
-	r := g.rank
-	var mine [offerFields]int
-	index := -1
-	if call.Err == nil {
-		index, call.Err = g.prepare(x, offer, &mine)
+func (g *Group) tryExpose(call Call, parts []*Exposure, offer Offer, take func(member int, s Share) error) error {
+	r, mine := g.rank, make([]int64, 2*offerFields)[:len(parts)*offerFields]
+	for i, offer := range []Offer{offer, {Size: offer.AnnexSize}}[:len(parts)] {
+		if call.Err == nil {
+			call.Err = g.prepare(parts[i], offer, mine[i*offerFields:])
+		}
 	}
-	g.offers = slices.Grow(g.offers[:0], offerFields*len(g.members))[:offerFields*len(g.members)]
-	err := g.Allgather(call, kernel.Mixed, kernel.Bytes(mine[:]), kernel.Bytes(g.offers))
+	g.offers = slices.Grow(g.offers[:0], len(mine)*len(g.members))[:len(mine)*len(g.members)]
+	err := g.Allgather(call, kernel.Mixed, kernel.Bytes(mine), kernel.Bytes(g.offers))
 	if err == nil {
-		fallible, wanted, available := g.survey()
+		fallible, wanted, available := g.survey(len(parts))
 		if wanted > available {
 			call.Err = shortage(wanted, available)
-		} else if x.piece.Uncommitted > 0 {
-			call.Err = classify(r.allocator.Commit(x.piece))
-		}
-		for member := 0; member < len(g.members) && call.Err == nil; member++ {
-			call.Err = g.reach(x, member, take)
+		} else {
+			call.Err = g.reachAll(parts, take)
 		}
 		if err = fault.In(call.Name, call.Err); fallible || offer.Fallible {
 			err = g.Agree(call)
 		}
 	}
-	if err != nil {
-		// After a failure of the job a peer may still write, so the memory stays until the end.
-		if r.Waiter.Err() == nil {
-			err = errors.Join(err, r.retire(x))
+	for i, part := range parts {
+		region := Place(mine[i*offerFields+offerPlace:]).region()
+		switch {
+		case err == nil && region.InSlab() && !slices.Contains(g.announced, region):
+			g.announced = append(g.announced, region)
+		case err != nil && r.Waiter.Err() == nil: // once the job has failed, a peer may still write
+			err = errors.Join(err, r.retire(part))
 		}
-		return err
 	}
-	if index >= len(g.announced) {
-		g.announced = append(g.announced, make([]bool, index+1-len(g.announced))...)
-	}
-	if index >= 0 {
-		g.announced[index] = true
-	}
-	return nil
+	return err
 }
 
-// prepare finds or reserves this member's memory and fills in its record. It returns the index of
-// the memory's region, or -1.
-func (g *Group) prepare(x *Exposure, offer Offer, record *[offerFields]int) (index int, err error) {
+// prepare finds or reserves this member's memory and fills in its record.
+func (g *Group) prepare(x *Exposure, offer Offer, record []int64) (err error) {
 	r, bytes, available := g.rank, offer.Existing, 0
-	var region slab.Region
-	var offset int
-	var inSlab bool
-	if bytes != nil {
-		region, index, offset, inSlab = r.allocator.Find(bytes)
-		if x.borrows = len(bytes) > 0; x.borrows { // even outside this rank's slabs, it may be in a neighbour's
-			r.Borrow(bytes)
+	if bytes == nil {
+		if x.piece, available, err = r.reserve(offer.Size); err != nil {
+			return err
 		}
-	} else if x.piece, available, err = r.reserve(offer.Size); err != nil {
-		return -1, err
-	} else {
-		p := &x.piece
-		bytes, region, index, offset, inSlab = p.Bytes, p.Region, p.Index, p.Offset, len(p.Bytes) > 0
+		bytes = x.piece.Bytes
+	} else if x.borrows = len(bytes) > 0; x.borrows {
+		r.Borrow(bytes)
 	}
-	x.Memory = shm.Memory{Bytes: bytes, Address: kernel.Address(bytes), Locks: &r.self.control.Locks}
+	place := r.Locate(bytes)
+	x.Memory = r.MemoryAt(place, bytes)
 	r.exposures.add(x)
-	*record = [offerFields]int{
-		offerSize: len(bytes), offerAddress: int(x.Memory.Address), offerKey: int(x.key),
-		offerUncommitted: x.piece.Uncommitted, offerAvailable: -1,
+	switch {
+	case x.piece.Uncommitted > 0:
+	case place.InSlab() && !slices.Contains(g.announced, place.region()):
+		available = math.MaxInt
+	default:
+		available = -1
 	}
-	if !inSlab {
-		return -1, nil
-	}
-	record[offerRegion], record[offerRegionSize], record[offerOffset] = region.Offset, len(region.Bytes), offset
-	if index >= len(g.announced) || !g.announced[index] {
-		r.self.publish(region, offset)
-		record[offerAvailable] = math.MaxInt
-	}
-	if x.piece.Uncommitted > 0 {
-		record[offerAvailable] = available
-	}
-	return index, nil
+	record[offerSize], record[offerKey] = int64(len(bytes)), int64(x.key)
+	record[offerUncommitted], record[offerAvailable] = int64(x.piece.Uncommitted), int64(available)
+	copy(record[offerPlace:], place[:])
+	return nil
 }
 
 // survey reports whether any member has something to commit or map, and what this host's members
 // want and have. They read the latter before any of them commits, so they reach one verdict.
-func (g *Group) survey() (fallible bool, wanted, available int) {
+func (g *Group) survey(parts int) (fallible bool, wanted, available int) {
 	available = math.MaxInt
-	for member, rank := range g.members {
-		if record := g.offers[member*offerFields:]; record[offerAvailable] >= 0 {
-			if fallible = true; g.rank.SharesHost(rank) {
-				wanted, available = wanted+record[offerUncommitted], min(available, record[offerAvailable])
+	for i := range parts * len(g.members) {
+		if record := g.offers[i*offerFields:]; record[offerAvailable] >= 0 {
+			if fallible = true; g.rank.SharesHost(g.members[i/parts]) {
+				wanted, available = wanted+int(record[offerUncommitted]), min(available, int(record[offerAvailable]))
 			}
 		}
 	}
 	return fallible, wanted, available
 }
 
-func (g *Group) reach(x *Exposure, member int, take func(member int, s Share) error) (err error) {
-	record := g.offers[member*offerFields:][:offerFields]
-	s := Share{Size: record[offerSize], Key: uint64(record[offerKey])}
-	s.Address = uintptr(record[offerAddress])
-	if member == g.me {
-		s.Memory, s.Mapped = x.Memory, true
-	} else if rank := g.members[member]; g.rank.SharesHost(rank) {
-		n := g.rank.neighbours[rank]
-		s.Locks, s.Mapped = &n.control.Locks, record[offerRegionSize] > 0 || s.Size == 0
-		if record[offerRegionSize] > 0 {
-			at := Spot{int64(record[offerRegion]), int64(record[offerRegionSize]), int64(record[offerOffset])}
-			if s.Bytes, err = g.rank.Reach(rank, at, s.Size); err != nil {
+// reachAll commits this member's memory, and takes every member's share.
+func (g *Group) reachAll(parts []*Exposure, take func(member int, s Share) error) error {
+	for i, x := range parts {
+		if x.piece.Uncommitted > 0 {
+			if err := g.rank.allocator.Commit(x.piece); err != nil {
+				return classify(err)
+			}
+		}
+		for member := range g.members {
+			s, err := g.reach(x, member, g.offers[(member*len(parts)+i)*offerFields:])
+			if s.Annex = i > 0; err == nil {
+				err = take(member, s)
+			}
+			if err != nil {
 				return err
 			}
 		}
 	}
-	return take(member, s)
+	return nil
+}
+
+func (g *Group) reach(x *Exposure, member int, record []int64) (s Share, err error) {
+	s = Share{Size: int(record[offerSize]), Key: uint64(record[offerKey])}
+	if member == g.me {
+		s.Memory, s.Mapped = x.Memory, true
+	} else if place := Place(record[offerPlace:]); g.rank.SharesHost(g.members[member]) {
+		s.Mapped = place.InSlab() || s.Size == 0
+		s.Memory, err = g.rank.Reach(place, s.Size)
+	}
+	return s, err
 }

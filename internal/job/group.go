@@ -34,8 +34,8 @@ type Group struct {
 	host      int   // this host's index among them
 	byHost    []int // all members, host after host
 
-	announced []bool // by index: the regions of this rank that the members have mapped
-	offers    []int  // scratch for their exchange
+	announced []Place // the regions that the members have mapped at this rank's word
+	offers    []int64 // scratch for their exchange
 
 	positions func() map[int]int // from job rank to member
 	others    func() []int       // the job ranks of the other members

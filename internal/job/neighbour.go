@@ -5,7 +5,6 @@ import (
 	"os"
 	"sync"
 
-	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/memory"
 	"github.com/go-pgas/pgas/internal/shm"
 	"github.com/go-pgas/pgas/internal/wait"
@@ -29,6 +28,7 @@ type neighbour struct {
 	control *shm.Control
 	first   []byte   // its first piece
 	file    *os.File // nil if it is in this process
+	probe   probe
 
 	mu      sync.Mutex
 	regions []slab.Region // few, since they grow geometrically
@@ -83,22 +83,4 @@ func (n *neighbour) unmap() (err error) {
 		}
 	}
 	return err
-}
-
-// Locate returns where some of this rank's memory is, and lets its neighbours reach that.
-func (r *Rank) Locate(memory []byte) Spot {
-	region, _, offset, inSlab := r.allocator.Find(memory)
-	if !inSlab {
-		return Spot{}
-	}
-	return r.self.publish(region, offset)
-}
-
-// Reach returns size bytes at a spot of a rank on this host.
-func (r *Rank) Reach(rank int, at Spot, size int) ([]byte, error) {
-	bytes, err := r.neighbours[rank].reach(at, size)
-	if err != nil {
-		return nil, fault.Budget.Errorf("mapping the memory of rank %d: %w", rank, err)
-	}
-	return bytes, nil
 }

@@ -30,6 +30,7 @@ type Rank struct {
 	Launcher string
 	Waiter   wait.Waiter
 	Locker   shm.Locker
+	Unfenced guard.Debt // of non-blocking puts
 	Endpoint *pt2pt.Endpoint
 	Profile  *profile.Recorder // nil unless the job is profiled
 
@@ -78,6 +79,7 @@ func newRank(ctx context.Context, id int, s settings.Job, b backing, machineRank
 	}
 	r.ctx, r.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 	r.self.attach(piece.Bytes, inProcess)
+	r.inviteProbes()
 	r.neighbours = map[int]*neighbour{id: r.self}
 	r.Waiter = wait.Waiter{Bell: r.self.Bell, InProcess: inProcess, HasLeft: r.hasLeft, Abandoned: r.abandoned}
 	r.Locker = shm.Locker{Name: uint32(id) + 1, Waiter: &r.Waiter}

@@ -150,6 +150,11 @@ func (s *Stream) startRead(r *Request, a Access, target *plan.Plan, answer *repl
 	defer s.sending.Unlock()
 	there := target.Walk(a.Base)
 	s.describe(a.header(verbTransfer), a.Base, target, &there, plan.Limit)
+	return s.expectFor(r, answer)
+}
+
+// expectFor makes the reply to the last request a part of r. The caller holds sending.
+func (s *Stream) expectFor(r *Request, answer *reply) error {
 	r.add(mark{stream: s, reply: s.issued})
 	s.peer.endpoint.armTimer()
 	// A lone read leaves at once, to overlap with what the caller does next.

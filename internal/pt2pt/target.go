@@ -107,12 +107,14 @@ func (s *session) reply(refusal error) {
 	}
 }
 
-// notice starts a request that touches no window.
+// notice starts a request that touches no memory.
 func (s *session) notice(payload []byte) {
 	h, e := &s.request, s.endpoint
 	switch h.verb {
 	case verbFlush:
 		s.reply(nil)
+	case verbProbe:
+		s.reply(s.probe())
 	case verbMessage:
 		// The rest of the room is made as bytes really arrive.
 		s.phase, s.message = collecting, mail.Buffer(min(h.length, chunkBytes))

@@ -35,6 +35,7 @@ const (
 	verbWatch                    // ask to be sent verbLeft
 	verbLeft                     // the sender has finished its work
 	verbFailure                  // payload: why the job failed; op holds the class
+	verbProbe                    // empty reply, which is refused unless the window has the run
 )
 
 type form uint8
@@ -92,7 +93,7 @@ func (h *header) decode(b []byte) error {
 		},
 	}
 	switch {
-	case h.verb < verbTransfer || h.verb > verbFailure:
+	case h.verb < verbTransfer || h.verb > verbProbe:
 		return fault.Protocol.Errorf("unknown request %d", h.verb)
 	case h.form > formRuns || !h.update.Kind.Valid():
 		return fault.Protocol.Errorf("unknown layout form %d or element kind %d", h.form, h.update.Kind)

@@ -20,7 +20,8 @@ type Control struct {
 	Bell    wait.BellWords // wakes the rank's callers
 	Service wait.BellWords // wakes its background goroutine
 	Left    atomic.Bool    // the rank has finished its work
-	_       [cacheLine - 20]byte
+	Card    [3]int64       // by which system calls find the rank's process
+	_       [cacheLine - 48]byte
 	Failure FailureRecord // used in the control block of the host's first rank only
 	Locks   Locks
 	Inbox   Inbox

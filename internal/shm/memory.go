@@ -32,7 +32,7 @@ func Supports(op kernel.Op, kind kernel.Kind) bool {
 // Memory is a piece of some rank's memory that this process can address.
 type Memory struct {
 	Bytes   []byte
-	Address uintptr // of Bytes in the owner, which picks the locks
+	Address uintptr // picks the locks: of Bytes in the owner's file, or else in its process
 	Locks   *Locks
 }
 

@@ -17,6 +17,7 @@ func flavourCases() []Case {
 		{"CreatedWindowOverSmallSlice", Ranks, createdWindowOverSmallSlice},
 		{"BufferOutlivesItsWindows", 2, bufferOutlivesItsWindows},
 		{"WindowOutlivesTheWindowsOverIt", Ranks, windowOutlivesTheWindowsOverIt},
+		{"WindowsOverAnotherRanksMemoryAreAtomic", Ranks, windowsOverAnotherRanksMemoryAreAtomic},
 		{"SharedWindowIsLoadedAndStored", Ranks, sharedWindowIsLoadedAndStored},
 		{"SharedWindowNeedsOneHost", Ranks, sharedWindowNeedsOneHost},
 		{"DynamicWindowNamesWhatIsAttached", 2, dynamicWindowNamesWhatIsAttached},
