@@ -13,7 +13,8 @@ import (
 // complex128.
 type Number = kernel.Number
 
-// Allocation is a slice of memory on each rank of a runtime's group.
+// Allocation is a slice of memory on each rank of a runtime's group. The zero value is like one
+// that has been freed.
 type Allocation[T Number] struct {
 	window *win.Window[T]
 	rt     *Runtime
@@ -71,22 +72,37 @@ func (a *Allocation[T]) create(call comm.Call, n int, options []win.Option) erro
 // As views an allocation as elements of another type, as C programs do with a cast. Bytes that are
 // left over at the end of a rank's memory are out of the view. Freeing either frees both.
 func As[U, T Number](a *Allocation[T]) *Allocation[U] {
+	if a.empty() {
+		return new(Allocation[U])
+	}
 	view := &Allocation[U]{window: win.As[U](a.window), rt: a.rt, held: a.held}
 	view.self = view
 	return view
 }
 
+func (a *Allocation[T]) empty() bool { return a == nil || a.self == nil }
+
 // At returns the address of the first element on a rank.
-func (a *Allocation[T]) At(rank int) Ptr[T] { return Ptr[T]{allocation: a, rank: rank} }
+func (a *Allocation[T]) At(rank int) Ptr[T] {
+	if a == nil {
+		return Ptr[T]{rank: rank}
+	}
+	return Ptr[T]{allocation: a.self, rank: rank}
+}
 
 // Len returns how many elements a rank has.
-func (a *Allocation[T]) Len(rank int) int { return a.window.Len(rank) }
+func (a *Allocation[T]) Len(rank int) int { return a.Window().Len(rank) }
 
 // Local returns the caller's own elements. The slice must not be used after the allocation is freed.
-func (a *Allocation[T]) Local() []T { return a.window.Local() }
+func (a *Allocation[T]) Local() []T { return a.Window().Local() }
 
 // Window returns the window behind the allocation, which is always open.
-func (a *Allocation[T]) Window() *win.Window[T] { return a.window }
+func (a *Allocation[T]) Window() *win.Window[T] {
+	if a.empty() {
+		return new(win.Window[T])
+	}
+	return a.window
+}
 
 // Free completes all ranks' operations on the allocation and releases it (ARMCI_Free). It is
 // collective. Later operations return [comm.ErrFreed].
@@ -101,7 +117,7 @@ func (a *Allocation[T]) Free() error {
 type Allocated interface{ holding() *holding }
 
 func (a *Allocation[T]) holding() *holding {
-	if a == nil || a.held == nil {
+	if a.empty() {
 		return new(holding)
 	}
 	return a.held

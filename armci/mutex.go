@@ -27,25 +27,35 @@ func NewMutexes(rt *Runtime, count int) (*Mutexes, error) {
 	return m, nil
 }
 
+// mutexes makes the zero value act as a set that has been destroyed.
+func (m *Mutexes) mutexes() *win.Mutexes {
+	if m.set == nil {
+		return new(win.Mutexes)
+	}
+	return m.set
+}
+
 // Len returns how many mutexes a rank hosts.
-func (m *Mutexes) Len(rank int) int { return m.set.Len(rank) }
+func (m *Mutexes) Len(rank int) int { return m.mutexes().Len(rank) }
 
 // Lock returns when the caller holds a mutex (ARMCI_Lock, ARMCIX_Lock_hdl). Ranks get it in the
 // order in which they asked, and so do the goroutines of a rank. The wait sleeps, and ends with an
 // error if the job fails or the holder leaves it.
-func (m *Mutexes) Lock(rank, index int) error { return fault.In("armci.Lock", m.set.Lock(rank, index)) }
+func (m *Mutexes) Lock(rank, index int) error {
+	return fault.In("armci.Lock", m.mutexes().Lock(rank, index))
+}
 
 // TryLock takes a mutex if nobody holds it or waits for it (ARMCIX_Trylock_hdl). It never waits
 // for a holder.
 func (m *Mutexes) TryLock(rank, index int) (locked bool, err error) {
-	locked, err = m.set.TryLock(rank, index)
+	locked, err = m.mutexes().TryLock(rank, index)
 	return locked, fault.In("armci.TryLock", err)
 }
 
 // Unlock completes all of the calling rank's operations, so that the next holder sees them, and
 // releases a mutex that this rank holds (ARMCI_Unlock, ARMCIX_Unlock_hdl).
 func (m *Mutexes) Unlock(rank, index int) error {
-	return fault.In("armci.Unlock", m.set.Unlock(rank, index))
+	return fault.In("armci.Unlock", m.mutexes().Unlock(rank, index))
 }
 
 // Destroy frees the set (ARMCI_Destroy_mutexes, ARMCIX_Destroy_mutexes_hdl). It is collective, and
@@ -54,5 +64,5 @@ func (m *Mutexes) Destroy() error {
 	if m.held.window == nil {
 		return fault.In("armci.Mutexes.Destroy", fault.Freed)
 	}
-	return m.rt.FreeAll(comm.Call{Name: "armci.Mutexes.Destroy", Err: m.set.Idle()}, &m.held)
+	return m.rt.FreeAll(comm.Call{Name: "armci.Mutexes.Destroy", Err: m.mutexes().Idle()}, &m.held)
 }

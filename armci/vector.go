@@ -40,7 +40,7 @@ func (v *Vector[T]) transfer(op win.Op, scale T) iov.Transfer[T] {
 func checkV[T Number](op win.Op, vectors []Vector[T]) error {
 	for i := range vectors {
 		v := &vectors[i]
-		if v.Allocation == nil {
+		if v.Allocation.empty() {
 			return fault.Freed.Errorf("vector %d is in no allocation", i)
 		}
 		if t := v.transfer(op, 1); i > 0 {
@@ -64,5 +64,8 @@ func doV[T Number](op win.Op, scale T, vectors []Vector[T]) error {
 // DoPoints applies an operation between values[i] and points[i], which may be on any ranks, by
 // ARMCI_IOV_METHOD.
 func (a *Allocation[T]) DoPoints(op win.Op, scale T, values []T, points []win.Point) error {
+	if a.empty() {
+		return errNowhere("armci.DoPoints")
+	}
 	return iov.Points(&a.rt.methods.Vector, a.window, op, scale, values, points)
 }

@@ -4,6 +4,7 @@
 package iov
 
 import (
+	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/settings"
 	"github.com/go-pgas/pgas/win"
 )
@@ -31,9 +32,18 @@ type Config struct {
 	Chunk  int // for Direct, the most segments in one operation; 0 for no limit
 }
 
+func (c *Config) orDefault() Config {
+	if c == nil {
+		return Config{}
+	}
+	return *c
+}
+
+func errNoWindow() error { return fault.Argument.Errorf("the vector transfer has no window") }
+
 // Transfer is a vector transfer with one rank. It may be given its segments in several lists.
 type Transfer[T win.Element] struct {
-	Config *Config // not nil
+	Config *Config // nil for the default
 	Window *win.Window[T]
 	Op     win.Op
 	Scale  T   // for win.ScaledSum
@@ -44,6 +54,9 @@ type Transfer[T win.Element] struct {
 
 // Check returns the error that Do would find in its arguments.
 func (t *Transfer[T]) Check(segments []Segment[T]) error {
+	if t.Window == nil {
+		return errNoWindow()
+	}
 	return t.Window.CheckSegments(t.Op, segments, t.Rank)
 }
 
@@ -65,8 +78,10 @@ func (t *Transfer[T]) Start(r *win.Request, segments []Segment[T]) error {
 
 // lower issues the segments by the method: in ranges through many, or singly through one.
 func (t *Transfer[T]) lower(segments []Segment[T], many func(from, to int) error, one func(i int) error) error {
-	c, n := t.Config, len(segments)
+	c, n := t.Config.orDefault(), len(segments)
 	switch {
+	case t.Window == nil:
+		return errNoWindow()
 	case c.Method == Auto && n == 1 && len(segments[0].Local) > 0:
 		return one(0)
 	case c.Method == Auto || c.Method == Direct && (c.Chunk <= 0 || n <= c.Chunk):
@@ -82,7 +97,7 @@ func (t *Transfer[T]) lower(segments []Segment[T], many func(from, to int) error
 	for i := 0; i < n && err == nil; i++ {
 		if len(segments[i].Local) > 0 {
 			if err = one(i); err == nil {
-				err = t.issued()
+				err = t.issued(&c)
 			}
 		}
 	}
@@ -90,8 +105,8 @@ func (t *Transfer[T]) lower(segments []Segment[T], many func(from, to int) error
 }
 
 // issued counts a segment, and flushes when the method says so.
-func (t *Transfer[T]) issued() error {
-	if t.unflushed++; t.Config.Method != Conservative && t.unflushed != t.Config.Limit {
+func (t *Transfer[T]) issued(c *Config) error {
+	if t.unflushed++; c.Method != Conservative && t.unflushed != c.Limit {
 		return nil
 	}
 	t.unflushed = 0

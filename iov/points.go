@@ -10,7 +10,10 @@ import (
 // Points applies op between values[i] and points[i], which may be on any ranks. [Auto] does that in
 // one operation; the other methods make a vector transfer for each rank.
 func Points[T win.Element](c *Config, w *win.Window[T], op win.Op, scale T, values []T, points []win.Point) error {
-	if c.Method == Auto {
+	if w == nil {
+		return errNoWindow()
+	}
+	if c.orDefault().Method == Auto {
 		return w.DoPoints(op, scale, values, points)
 	}
 	if err := w.CheckPoints(op, values, points); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/go-pgas/pgas/datatype"
+	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/kernel"
 	"github.com/go-pgas/pgas/internal/plan"
 	"github.com/go-pgas/pgas/internal/settings"
@@ -26,9 +27,13 @@ type Config struct {
 	Vector iov.Config
 }
 
+func (c *Config) direct() bool { return c == nil || c.Method == Direct }
+
+func errNoWindow() error { return fault.Argument.Errorf("the strided transfer has no window") }
+
 // Transfer is the remote side of a strided transfer, and what to do there.
 type Transfer[T win.Element] struct {
-	Config       *Config // not nil
+	Config       *Config // nil for the default
 	Window       *win.Window[T]
 	Op           win.Op
 	Scale        T // for win.ScaledSum
@@ -43,9 +48,11 @@ const segmentsAtOnce = 256
 func (t *Transfer[T]) Do(local *Block[T], strides []int) error {
 	rows, ok := fold(local.Shape, local.Strides, strides)
 	switch {
+	case t.Window == nil:
+		return errNoWindow()
 	case ok && rows.Count == 1 && rows.Length <= len(local.Data):
 		return t.Window.Do(t.Op, t.Scale, local.Data[:rows.Length], t.Rank, t.Offset)
-	case ok && t.Config.Method == Direct:
+	case ok && t.Config.direct():
 		return t.Window.DoRows(t.Op, t.Scale, local.Data, t.Rank, t.Offset, rows)
 	}
 	return t.doRuns(local, strides)
@@ -58,7 +65,7 @@ func (t *Transfer[T]) doRuns(local *Block[T], strides []int) error {
 	var localRoom, remoteRoom [inlineAxes]plan.Loop
 	here, there := layout[T](local.Shape, local.Strides, localRoom[:]), layout[T](local.Shape, strides, remoteRoom[:])
 	origin, target := t.sides(local.Data, &here, &there)
-	if t.Config.Method == Direct {
+	if t.Config.direct() {
 		return t.Window.Transfer(t.Op, origin, target)
 	}
 	return t.doVector(origin, target)
@@ -84,12 +91,12 @@ func (t *Transfer[T]) Start(r *win.Request, data []T, shape, localStrides, strid
 	if err := cmp.Or(checkAxes(shape, localStrides), checkAxes(shape, strides)); err != nil {
 		return r.Keep(err)
 	}
-	if !t.Window.Remote(t.Rank) {
+	if t.Window == nil || !t.Window.Remote(t.Rank) {
 		return r.Keep(t.Do(&Block[T]{data, shape, localStrides}, strides))
 	}
 	here, there := layout[T](shape, localStrides, nil), layout[T](shape, strides, nil)
 	origin, target := t.sides(data, &here, &there)
-	if rows, ok := fold(shape, localStrides, strides); ok && rows.Count == 1 || t.Config.Method == Direct {
+	if rows, ok := fold(shape, localStrides, strides); ok && rows.Count == 1 || t.Config.direct() {
 		return t.Window.Start(r, t.Op, origin, target)
 	}
 	if err := t.Window.Check(t.Op, origin, target); err != nil {
