@@ -153,11 +153,3 @@ func (w *window) finish(pin guard.Pin, op Op, err error) error {
 	w.home.Guard.LeaveFenced(pin)
 	return w.refused(op, err)
 }
-
-func move[T Element](dst, src []T) {
-	if len(src) == 1 {
-		dst[0] = src[0]
-	} else {
-		kernel.Copy(kernel.Bytes(dst), kernel.Bytes(src))
-	}
-}

@@ -20,11 +20,14 @@ func (w *Window[T]) DoPoints(op Op, scale T, values []T, points []Point) error {
 	if err == nil && w.profiled() {
 		defer w.beginPoints(u.Op, points).End()
 	}
-	if err == nil && !allReady {
-		err = w.sendPoints(u, values, points)
-	}
-	if err == nil {
+	switch {
+	case err != nil:
+	case w.dynamic != nil:
+		err = w.eachPoint(u, values, points)
+	case allReady && (u.Op == shm.Put || u.Op == shm.Get || u.Op == kernel.Sum || u.Op == kernel.ScaledSum):
 		err = w.applyPoints(u, values, points)
+	default:
+		err = w.pointsByRank(u, values, points)
 	}
 	return w.finish(pin, op, err)
 }
@@ -50,66 +53,59 @@ func (w *Window[T]) checkPoints(u *kernel.Update, values int, points []Point) (a
 		}
 		return false, cmp.Or(w.vet(len(points), each), w.checkOp(u))
 	}
-	size, plain := uint(kernel.SizeOf[T]()), w.countReady(points)
-	for i, p := range points[plain:] {
-		t, err := w.admit(p.Rank)
-		if err != nil {
-			return false, err
-		}
-		if uint(p.Offset) >= uint(t.size)/size {
-			return false, fault.Range.Errorf("point %d is element %d of rank %d with %d", plain+i, p.Offset, p.Rank, w.Len(p.Rank))
-		}
-	}
-	return plain == len(points), w.checkOp(u)
-}
-
-// countReady returns how many points, from the first on, are in mapped memory that is ready.
-func (w *Window[T]) countReady(points []Point) int {
 	size, targets := uint(kernel.SizeOf[T]()), w.targets
-	everyRank := len(targets) <= len(points)
-	for rank := 0; everyRank && rank < len(targets); rank++ {
-		everyRank = w.ready(rank) != nil
+	// A long list asks each rank once, and a short one each point.
+	allReady = len(targets) <= len(points)
+	allOpen := allReady
+	for rank := 0; allOpen && rank < len(targets); rank++ {
+		allOpen, allReady = targets[rank].open.Load(), allReady && w.readyAndMapped(rank)
 	}
+	bad := len(points)
 	for i, p := range points {
-		if uint(p.Rank) >= uint(len(targets)) || uint(p.Offset) >= uint(len(targets[p.Rank].Bytes))/size {
-			return i
+		if uint(p.Rank) >= uint(len(targets)) || uint(p.Offset) >= uint(targets[p.Rank].size)/size {
+			bad = i
+			break
 		}
 	}
-	for i := 0; !everyRank && i < len(points); i++ {
-		if w.ready(points[i].Rank) == nil {
-			return i
+	if !allOpen {
+		allReady = true
+		for _, p := range points[:bad] {
+			if _, err := w.admit(p.Rank); err != nil {
+				return false, err
+			}
+			allReady = allReady && w.readyAndMapped(p.Rank)
 		}
 	}
-	return len(points)
+	if bad < len(points) {
+		p := points[bad]
+		_, err := w.admit(p.Rank)
+		if err == nil {
+			err = fault.Range.Errorf("point %d is element %d of rank %d with %d", bad, p.Offset, p.Rank, w.Len(p.Rank))
+		}
+		return false, err
+	}
+	return allReady, w.checkOp(u)
 }
 
-// applyPoints does the points that are in mapped memory.
+func (w *window) readyAndMapped(rank int) bool {
+	return w.ready(rank) != nil && !w.targets[rank].remote
+}
+
+// applyPoints puts, gets or adds points that are all in mapped memory.
 func (w *Window[T]) applyPoints(u kernel.Update, values []T, points []Point) error {
-	targets, size := w.targets, kernel.SizeOf[T]()
+	targets := w.targets
 	values = values[:len(points)]
 	switch Op(u.Op) {
 	case Get:
 		for i, p := range points {
-			if there := kernel.Cast[T](targets[p.Rank].Bytes); uint(p.Offset) < uint(len(there)) {
-				values[i] = there[p.Offset]
-			}
+			values[i] = kernel.Cast[T](targets[p.Rank].Bytes)[p.Offset]
 		}
 	case Put:
 		for i, p := range points {
-			if there := kernel.Cast[T](targets[p.Rank].Bytes); uint(p.Offset) < uint(len(there)) {
-				there[p.Offset] = values[i]
-			}
+			kernel.Cast[T](targets[p.Rank].Bytes)[p.Offset] = values[i]
 		}
-	case Sum, ScaledSum:
-		return w.addPoints(u, values, points)
 	default:
-		for i, p := range points {
-			if t := &targets[p.Rank]; t.Bytes != nil {
-				if err := t.Apply(w.locker, u, kernel.BytesOf(&values[i]), nil, kernel.Rows{Dst: p.Offset * size, Bytes: size, Count: 1}); err != nil {
-					return err
-				}
-			}
-		}
+		return w.addPoints(u, values, points)
 	}
 	return nil
 }
@@ -134,10 +130,6 @@ func (w *Window[T]) addPoints(u kernel.Update, values []T, points []Point) error
 			for n := sorter.Take(which); n != 0; {
 				p := batch[n-1]
 				t := &targets[p.Rank]
-				if t.Bytes == nil {
-					n = sorter.Next(n)
-					continue
-				}
 				if err := held.Move(t.LockAt(p.Offset*size), w.locker); err != nil {
 					return err
 				}

@@ -2,7 +2,6 @@ package win
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/kernel"
@@ -17,9 +16,6 @@ import (
 //		Local  []T
 //	}
 type Segment[T Element] = shm.Segment[T]
-
-// stagedBytes is how much of a blocking list of segments is packed for the network at a time.
-const stagedBytes = 1 << 20
 
 // DoSegments applies one operation to a list of segments on a rank, in order. It is a transfer
 // with an indexed datatype on each side, whose local side may span separate slices.
@@ -57,7 +53,7 @@ func (w *Window[T]) StartSegments(r *Request, op Op, scale T, segments []Segment
 		defer w.beginSegments(startedSegments, &a, segments).End()
 	}
 	space := getScratch()
-	there, packed := stage(space, &a, segments)
+	there, packed := stage(space, &a, segments, measure(segments, plan.Limit))
 	if there.Size() == 0 {
 		return w.finish(pin, op, nil)
 	}
@@ -117,65 +113,4 @@ func (w *window) single(a access, local []byte) error {
 		return err
 	}
 	return w.perform(&a, &all, local, &all)
-}
-
-// sendSegments packs short segments together, and sends long ones from where they are.
-func (w *Window[T]) sendSegments(a *access, segments []Segment[T]) error {
-	space, size := getScratch(), kernel.SizeOf[T]()
-	defer space.release()
-	for len(segments) > 0 {
-		total := 0
-		n := slices.IndexFunc(segments, func(s Segment[T]) bool { total += len(s.Local) * size; return total > stagedBytes })
-		if n == 0 {
-			long, all := *a, plan.Contiguous(a.update.Kind, total)
-			long.base = segments[0].Offset * size
-			if err := w.perform(&long, &all, kernel.Bytes(segments[0].Local), &all); err != nil {
-				return err
-			}
-			segments = segments[1:]
-			continue
-		} else if n < 0 {
-			n = len(segments)
-		}
-		there, packed := stage(space, a, segments[:n])
-		here := plan.Contiguous(a.update.Kind, len(packed))
-		if err := w.perform(a, &there, packed, &here); err != nil {
-			return err
-		}
-		if shm.Reads(a.update.Op) {
-			unstage(segments[:n], packed)
-		}
-		segments = segments[n:]
-	}
-	return nil
-}
-
-// stage returns the target layout of segments and a packed form of their local side, which is
-// filled in unless the access reads.
-func stage[T Element](space *scratch, a *access, segments []Segment[T]) (plan.Plan, []byte) {
-	runs, size := resize(&space.runs, len(segments))[:0], kernel.SizeOf[T]()
-	for i := range segments {
-		if s := &segments[i]; len(s.Local) > 0 {
-			runs = append(runs, plan.Run{Offset: s.Offset * size, Bytes: len(s.Local) * size})
-		}
-	}
-	there := plan.Irregular(a.update.Kind, runs)
-	packed := space.bytes(there.Size())
-	if !shm.Reads(a.update.Op) {
-		rest := kernel.Cast[T](packed)
-		for i := range segments {
-			move(rest, segments[i].Local)
-			rest = rest[len(segments[i].Local):]
-		}
-	}
-	return there, packed
-}
-
-func unstage[T Element](segments []Segment[T], packed []byte) {
-	rest := kernel.Cast[T](packed)
-	for i := range segments {
-		n := len(segments[i].Local)
-		move(segments[i].Local, rest[:n])
-		rest = rest[n:]
-	}
 }

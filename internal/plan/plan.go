@@ -110,6 +110,19 @@ func Irregular(kind kernel.Kind, runs []Run) Plan {
 	return p
 }
 
+// Uniform is Irregular, without its pass over the list, for runs that are known to have one length
+// and to lie within [low, high).
+func Uniform(kind kernel.Kind, runs []Run, low, high int) Plan {
+	if len(runs) < 2 {
+		return Irregular(kind, runs)
+	}
+	size, ok := Product(len(runs), runs[0].Bytes)
+	if !ok || size <= 0 || !inLimit(low) || !inLimit(high) {
+		return Defective(TooLarge, runs[0].Bytes)
+	}
+	return Plan{kind: kind, runs: runs, run: runs[0].Bytes, size: size, low: low, high: high, lower: low, extent: high - low}
+}
+
 // continues reports whether outer steps to just where inner would go next.
 func continues(inner, outer Loop) bool {
 	span, ok := Product(inner.Count, inner.Stride)

@@ -117,8 +117,7 @@ func (h *header) tableBytes() int {
 	return 16 * h.entries
 }
 
-// layout is the part of the target that one request addresses: loops around a run at offset, or
-// else a list of runs.
+// layout is loops around a run at offset. A session's also keeps the room for a list of runs.
 type layout struct {
 	offset, run int
 	loops       []plan.Loop
@@ -174,11 +173,9 @@ func (l *layout) decode(h *header, table []byte) (plan.Plan, error) {
 		}
 		p = plan.Regular(h.update.Kind, h.offset, h.length, l.loops)
 	case formOffsets:
-		runs, offset, length := l.room(h.entries), h.offset, h.length
-		for i := range runs {
-			runs[i] = plan.Run{Offset: offset + int(wire.Uint32(table[4*i:4*i+4])), Bytes: length}
-		}
-		p = plan.Irregular(h.update.Kind, runs)
+		runs := l.room(h.entries)
+		furthest := decodeOffsets(runs, table, h.offset, h.length)
+		p = plan.Uniform(h.update.Kind, runs, h.offset, h.offset+furthest+h.length)
 	default:
 		runs := l.room(h.entries)
 		for i := range runs {
@@ -194,6 +191,15 @@ func (l *layout) decode(h *header, table []byte) (plan.Plan, error) {
 		return p, fault.Protocol.Errorf("a run is not a whole number of %v elements", h.update.Kind)
 	}
 	return p, nil
+}
+
+// decodeOffsets fills in runs of one length, and returns the largest entry of their table.
+func decodeOffsets(runs []plan.Run, table []byte, base, length int) (furthest int) {
+	for i := 0; i < len(runs) && len(table) >= 4; i, table = i+1, table[4:] {
+		offset := int(wire.Uint32(table))
+		runs[i], furthest = plan.Run{Offset: base + offset, Bytes: length}, max(furthest, offset)
+	}
+	return furthest
 }
 
 func (l *layout) room(runs int) []plan.Run {

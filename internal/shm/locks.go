@@ -1,6 +1,8 @@
 package shm
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"sync/atomic"
 
 	"github.com/go-pgas/pgas/internal/kernel"
@@ -16,7 +18,8 @@ const (
 )
 
 // Locks makes updates of one rank's memory atomic, whichever window and engine they come by. An
-// element is guarded by the stripe of its first byte. Nobody holds two stripes at once.
+// element is guarded by the stripe of its first byte. Whoever holds several stripes takes them in
+// ascending order, and holds none of another rank.
 type Locks [stripeCount]Lock
 
 // Lock is zero when free, and otherwise names its holder.
@@ -61,6 +64,41 @@ func (l *Lock) ReleaseFenced() {
 func (l *Lock) Release() {
 	race.Sync()
 	kernel.StoreRelease(&l.holder, 0)
+}
+
+// batchRuns is how many scattered runs, of StripeBytes in all, are updated under one set of locks.
+const batchRuns = 1024
+
+// stripeSet has a 1 for each of its stripes. Unlike bits, bytes are set without being read.
+type stripeSet [stripeCount]byte
+
+// each yields the set's stripes in ascending order.
+func (s *stripeSet) each(yield func(stripe int) bool) {
+	for first := 0; first < len(s); first += 8 {
+		for word := binary.LittleEndian.Uint64(s[first:]); word != 0; word &= word - 1 {
+			if !yield(first + bits.TrailingZeros64(word)/8) {
+				return
+			}
+		}
+	}
+}
+
+// acquireAll takes the locks of a set, or none if the job fails.
+func (l *Locks) acquireAll(set *stripeSet, by *Locker) error {
+	for stripe := range set.each {
+		if err := l[stripe].Acquire(by); err != nil {
+			clear(set[stripe:])
+			l.releaseAll(set)
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Locks) releaseAll(set *stripeSet) {
+	for stripe := range set.each {
+		l[stripe].Release()
+	}
 }
 
 // Hold is at most one lock, kept from one small update to the next.

@@ -84,9 +84,9 @@ func (m *Memory) Stream(by *Locker, u kernel.Update, at *plan.Cursor, packed, ol
 		return nil
 	}
 	for done := 0; done < len(packed); {
-		if old == nil && adds(u.Op) {
+		if old == nil && u.Op != AtomicGet {
 			origin, runs := at.WholeRuns(len(packed) - done)
-			n, err := m.addRuns(by, u, origin, runs, packed[done:])
+			n, err := m.updateRuns(by, u, origin, runs, packed[done:])
 			if done += n; done == len(packed) || err != nil {
 				return err
 			}
