@@ -1,7 +1,6 @@
 package job
 
 import (
-	"encoding/binary"
 	"slices"
 
 	"github.com/go-pgas/pgas/internal/fault"
@@ -168,78 +167,4 @@ func (g *Group) combineHosts(why wait.Reason, stamp uint64, held, result []byte,
 		return stamp != shm.Trouble, nil
 	}
 	return g.board.Broadcast(why, stamp, result, 0)
-}
-
-// parcel is what a host knows so far.
-type parcel struct {
-	stamp uint64
-	data  []byte
-}
-
-// double is recursive doubling among the hosts. When they are not a power of two, the first few
-// even ones let their odd neighbours stand for them.
-func (g *Group) double(why wait.Reason, stamp uint64, held []byte, merge func(low, high []byte) []byte) (parcel, error) {
-	power := 1
-	for 2*power <= len(g.heads) {
-		power *= 2
-	}
-	extra, mine := len(g.heads)-power, parcel{stamp, held}
-	absorb := func(host int) error {
-		theirs, err := g.receiveParcel(why, host)
-		switch {
-		case err != nil || theirs.stamp != mine.stamp || mine.stamp == shm.Trouble:
-			mine = parcel{}
-		case host < g.host:
-			mine, theirs = theirs, mine
-			fallthrough
-		default:
-			mine.data = merge(mine.data, theirs.data)
-			mail.Recycle(theirs.data)
-		}
-		return err
-	}
-	paired, seat := g.host < 2*extra, g.host-extra
-	if paired && g.host%2 == 0 {
-		if err := g.sendParcel(g.host+1, mine); err != nil {
-			return parcel{}, err
-		}
-		return g.receiveParcel(why, g.host+1)
-	}
-	if paired {
-		if err := absorb(g.host - 1); err != nil {
-			return mine, err
-		}
-		seat = g.host / 2
-	}
-	for bit := 1; bit < power; bit *= 2 {
-		partner := min(2*(seat^bit)+1, (seat^bit)+extra)
-		if err := g.sendParcel(partner, mine); err != nil {
-			return mine, err
-		}
-		if err := absorb(partner); err != nil {
-			return mine, err
-		}
-	}
-	if paired {
-		return mine, g.sendParcel(g.host-1, mine)
-	}
-	return mine, nil
-}
-
-// The stamp follows the data, which so stays aligned.
-const stampBytes = 8
-
-func (g *Group) sendParcel(host int, p parcel) error {
-	envelope := mail.Envelope{Context: g.context + 1, Tag: g.tag, Kind: kernel.Uint8}
-	return g.rank.send(g.heads[host], envelope, binary.LittleEndian.AppendUint64(p.data, p.stamp))
-}
-
-func (g *Group) receiveParcel(why wait.Reason, host int) (parcel, error) {
-	why.Ranks = g.heads[host : host+1]
-	r := g.rank.postman.Box.Post(mail.Envelope{Context: g.context + 1, From: g.heads[host], Tag: g.tag})
-	if err := g.rank.awaitMessage(why, r); err != nil || len(r.Data) < stampBytes {
-		return parcel{}, err
-	}
-	end := len(r.Data) - stampBytes
-	return parcel{binary.LittleEndian.Uint64(r.Data[end:]), r.Data[:end]}, nil
 }

@@ -33,6 +33,7 @@ type Group struct {
 	heads     []int // the job rank of each host's first member
 	host      int   // this host's index among them
 	byHost    []int // all members, host after host
+	doublings int   // so far; only the hosts' first members count them
 
 	announced []Place // the regions that the members have mapped at this rank's word
 	offers    []int64 // scratch for their exchange

@@ -88,7 +88,7 @@ func (t *TCP) admit(conn *net.TCPConn) {
 	if _, err := conn.Write([]byte{proceed}); err != nil || awaitProceed(conn) != nil {
 		return
 	}
-	if s, err := t.detach(conn, peer); err == nil && t.poller.add(s) != nil {
+	if s, err := t.detach(conn, peer); err == nil && t.poller.add(s, Readable) != nil {
 		_ = s.Close()
 	}
 }

@@ -56,7 +56,10 @@ func (t *TCP) Dial(ctx context.Context, rank int) (Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := s.Write([]byte{proceed}, nil); err != nil { // an empty send buffer takes a byte
+	if _, err = s.Write([]byte{proceed}, nil); err == nil { // an empty send buffer takes a byte
+		err = t.poller.add(s, 0)
+	}
+	if err != nil {
 		_ = s.Close()
 		return nil, err
 	}

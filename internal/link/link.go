@@ -23,7 +23,7 @@ const (
 type Link interface {
 	// Dial opens a stream to a rank.
 	Dial(ctx context.Context, rank int) (Conn, error)
-	// Poll appends the accepted streams that satisfy their interest to ready, up to its
+	// Poll appends the streams that satisfy their interest to ready, up to its
 	// capacity. It is level-triggered, and a new stream is reported until it has been read once
 	// or is found idle. With a timeout of zero it never sleeps and does not allocate.
 	Poll(ready []Conn, timeout time.Duration) []Conn
@@ -43,7 +43,8 @@ type Conn interface {
 	Read(head, tail []byte) (int, error)
 	// Write sends as much of head and then tail as fits, which may be nothing.
 	Write(head, tail []byte) (int, error)
-	// Watch sets what Poll reports an accepted stream for. It starts as Readable.
+	// Watch sets what Poll reports an accepted stream for. It starts as Readable. A dialled [Socket]
+	// may be watched too, and starts with no interest.
 	Watch(Interest)
 	// Await sleeps until a dialled stream satisfies the interest or the timeout passes.
 	Await(Interest, time.Duration)

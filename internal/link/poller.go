@@ -15,12 +15,12 @@ import (
 // maxEvents bounds the streams that one poll reports. The kernel takes ready ones in turn.
 const maxEvents = 64
 
-// A poller finds the accepted sockets that are ready, through a level-triggered kernel queue.
+// A poller finds the watched sockets that are ready, through a level-triggered kernel queue.
 // Its alarm is not in that queue, so that only a poll which sleeps can consume a wake.
 type poller struct {
 	guard        guard
 	queue, alarm int
-	used         atomic.Bool // whether a socket was ever added
+	used         atomic.Bool // whether a socket was ever watched
 
 	mu      sync.Mutex // guards watched, and the queue's interests
 	watched map[int]watched
@@ -44,30 +44,36 @@ func newPoller() (*poller, error) {
 	return &poller{guard: newGuard(), queue: queue, alarm: alarm, watched: map[int]watched{}}, nil
 }
 
-func (p *poller) add(s *Socket) error {
+func (p *poller) add(s *Socket, interest Interest) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if s.guard.isShut() {
 		return net.ErrClosed
 	}
-	p.used.Store(true)
-	if err := changeInterest(p.queue, s.fd, 0, Readable); err != nil {
-		return err
+	p.watched[s.fd] = watched{socket: s}
+	return p.change(s, interest)
+}
+
+// change is called with mu held.
+func (p *poller) change(s *Socket, interest Interest) error {
+	w := p.watched[s.fd]
+	if w.socket != s || w.interest == interest {
+		return nil
 	}
-	p.watched[s.fd] = watched{s, Readable}
-	return nil
+	p.used.Store(true)
+	err := changeInterest(p.queue, s.fd, w.interest, interest)
+	if err == nil {
+		p.watched[s.fd] = watched{s, interest}
+	}
+	return err
 }
 
 func (p *poller) watch(s *Socket, interest Interest) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if w := p.watched[s.fd]; w.socket == s && w.interest != interest {
-		if changeInterest(p.queue, s.fd, w.interest, interest) != nil {
-			// The kernel is out of memory. Break the stream rather than leave its peer waiting.
-			_ = unix.Shutdown(s.fd, unix.SHUT_RDWR)
-			return
-		}
-		p.watched[s.fd] = watched{s, interest}
+	if p.change(s, interest) != nil {
+		// The kernel is out of memory. Break the stream rather than leave its peer waiting.
+		_ = unix.Shutdown(s.fd, unix.SHUT_RDWR)
 	}
 }
 

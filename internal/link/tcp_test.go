@@ -184,8 +184,9 @@ func TestPollReportsTheInterestWatched(t *testing.T) {
 	assert.Equal(t, only, poll(0))
 
 	require.NoError(t, writeAll(acceptor, []byte{1}))
+	assert.Empty(t, dialler.link.Poll(make([]Conn, 0, 4), moment), "a dialled stream starts with no interest")
 	dialler.Watch(Readable)
-	assert.Empty(t, dialler.link.Poll(make([]Conn, 0, 4), moment), "dialled streams are not polled")
+	assert.Equal(t, []Conn{dialler}, dialler.link.Poll(make([]Conn, 0, 4), forever))
 	require.NoError(t, acceptor.Close())
 	assert.Empty(t, poll(0))
 }

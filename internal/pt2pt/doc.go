@@ -7,7 +7,8 @@
 // and replies, in the same order, the other. The dialling end is a [Stream]; the accepting end is
 // a session. A session never waits for anything but its own socket, and stops reading while a
 // reply is stuck, which bounds its queues. A stream whose write is stuck reads its replies
-// meanwhile. So two ranks that flood each other cannot deadlock.
+// meanwhile. So two ranks that flood each other cannot deadlock. The short messages of a collective
+// may also travel between the replies.
 //
 // # Completion
 //

@@ -50,6 +50,7 @@ type Endpoint struct {
 	server
 	outstanding
 	watchers
+	awaited awaited
 
 	dialled, accepted, requests atomic.Int64
 }
@@ -57,10 +58,13 @@ type Endpoint struct {
 // Peer is an endpoint's record of one rank.
 type Peer struct {
 	gate     atomic.Uint32
-	left     atomic.Bool
 	stream   atomic.Pointer[Stream]
+	session  atomic.Pointer[session] // of the peer's stream, if the peer listens to it
 	endpoint *Endpoint
 	rank     int
+
+	sentBack, heardBack atomic.Int64          // messages that went between replies
+	leftAfter           atomic.Pointer[int64] // how many the peer had sent back when it left
 }
 
 // The reasons why a peer's gate may be shut.
@@ -77,7 +81,7 @@ func New(cfg Config) *Endpoint {
 	for rank := range e.peers {
 		e.peers[rank].endpoint, e.peers[rank].rank = e, rank
 	}
-	e.sessions, e.parking = map[link.Conn]*session{}, make(chan struct{}, 1)
+	e.sessions, e.streams, e.parking = map[link.Conn]*session{}, map[link.Conn]*Stream{}, make(chan struct{}, 1)
 	e.timer = time.AfterFunc(time.Hour, e.tendLater)
 	e.timer.Stop()
 	return e

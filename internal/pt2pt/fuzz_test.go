@@ -131,6 +131,7 @@ func soundFrames() [][]byte {
 		frame(verbFlush, 0, layout{}, 0),
 		frame(verbMessage, 0, layout{run: 8}, 8),
 		frame(verbWatch, 0, layout{}, 0),
+		frame(verbListen, 0, layout{}, 0),
 		frame(verbFailure, 0, layout{run: 5}, 5),
 	}
 }
@@ -210,7 +211,8 @@ func FuzzReplies(f *testing.F) {
 	f.Add(slices.Concat(sound, sound, []byte{0}), uint8(1))
 	f.Add(slices.Concat([]byte{thisRefused, byte(fault.Range), 2, 0, 'n', 'o'}, sound), uint8(0))
 	f.Add([]byte{earlierRefused | thisRefused, 0, 0, 0, 255, 255, 255}, uint8(9))
-	f.Add([]byte{4}, uint8(9))
+	f.Add([]byte{8}, uint8(9))
+	f.Add(slices.Concat(returned(1, "one"), sound, returned(2, ""), sound, []byte{0}), uint8(3))
 	f.Fuzz(func(t *testing.T, input []byte, piece uint8) {
 		r := newScriptedRank(input, piece)
 		s, two := r.endpoint.Peer(1).Stream(), plan.Contiguous(kernel.Float64, 16)

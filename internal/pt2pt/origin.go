@@ -134,22 +134,22 @@ func (s *Stream) CompareAndSwap(a Access, expected, replacement, old []byte) err
 
 // Send sends a message at once.
 func (s *Stream) Send(e mail.Envelope, data []byte) error {
-	return s.tell(header{verb: verbMessage, key: e.Context, update: kernel.Update{Kind: e.Kind}}, e.Tag, data)
+	return s.tell(messageHeader(e), data)
 }
 
 // Ring wakes the peer's sleepers once everything issued before has taken effect.
 func (s *Stream) Ring() error {
 	s.runBacklog()
-	return s.tell(header{verb: verbRing}, 0, nil)
+	return s.tell(header{verb: verbRing}, nil)
 }
 
 // tell sends at once a request that has no reply, and that fences do not wait for.
-func (s *Stream) tell(h header, offset int, data []byte) error {
+func (s *Stream) tell(h header, data []byte) error {
 	if err := s.lock(); err != nil {
 		return err
 	}
 	defer s.sending.Unlock()
-	s.request(h, &layout{offset: offset, run: len(data)})
+	s.request(h, &layout{offset: h.offset, run: len(data)})
 	all := plan.Contiguous(kernel.Uint8, len(data))
 	here := all.Walk(0)
 	if err := s.payload(&here, data, len(data)); err != nil {

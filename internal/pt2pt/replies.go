@@ -58,6 +58,9 @@ func (s *Stream) head() (expectation, bool) {
 func (s *Stream) readSome(at *plan.Cursor, data []byte, n int) (bool, error) {
 	a := &s.current
 	for !a.begun {
+		if ahead, err := s.readReturned(); !ahead {
+			return false, err
+		}
 		need, err := a.status.decode(s.in.buffered())
 		if err != nil {
 			return false, err
@@ -73,7 +76,9 @@ func (s *Stream) readSome(at *plan.Cursor, data []byte, n int) (bool, error) {
 	}
 	got, err := s.in.receive(at, data, a.left)
 	a.left -= got
-	a.begun = a.left > 0
+	if a.begun = a.left > 0; !a.begun && err == nil {
+		_, err = s.deliverReturned() // which the socket no longer shows to their sleeping receiver
+	}
 	return a.left == 0, err
 }
 

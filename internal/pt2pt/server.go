@@ -29,6 +29,7 @@ const (
 type server struct {
 	sessionsMu sync.Mutex
 	sessions   map[link.Conn]*session
+	streams    map[link.Conn]*Stream // which a poll reports while a sleeper listens to them
 	closing    bool
 	count      atomic.Int32            // of sessions
 	only       atomic.Pointer[session] // while there is just one
@@ -72,7 +73,10 @@ func (e *Endpoint) Poll() (worked bool) {
 
 func (e *Endpoint) serveAll(ready []link.Conn) (worked bool) {
 	for _, conn := range ready {
-		if s := e.sessionOf(conn); s != nil && s.serve() {
+		switch s, stream := e.ownerOf(conn); {
+		case stream != nil:
+			stream.listen()
+		case s != nil && s.serve():
 			worked = true
 		}
 	}
@@ -81,6 +85,7 @@ func (e *Endpoint) serveAll(ready []link.Conn) (worked bool) {
 
 // Park tells the background that a caller is going to sleep.
 func (e *Endpoint) Park() {
+	e.awaited.watch()
 	e.parked.Add(1)
 	select {
 	case e.parking <- struct{}{}:
@@ -123,18 +128,32 @@ func (e *Endpoint) spinWhileParked() {
 	spin.Stop()
 }
 
-// sessionOf returns the session of an accepted connection, or nil once the endpoint is closing.
-func (e *Endpoint) sessionOf(conn link.Conn) *session {
+// ownerOf returns the session of an accepted connection or the stream of a dialled one, and neither
+// once the endpoint is closing.
+func (e *Endpoint) ownerOf(conn link.Conn) (*session, *Stream) {
 	e.sessionsMu.Lock()
 	defer e.sessionsMu.Unlock()
-	s := e.sessions[conn]
-	if s == nil && !e.closing {
-		s = newSession(e, conn)
-		e.sessions[conn] = s
-		e.accepted.Add(1)
-		e.recount()
+	if e.closing {
+		return nil, nil
 	}
-	return s
+	if s := e.sessions[conn]; s != nil {
+		return s, nil
+	}
+	if stream := e.streams[conn]; stream != nil {
+		return nil, stream
+	}
+	s := newSession(e, conn)
+	e.sessions[conn] = s
+	e.accepted.Add(1)
+	e.recount()
+	return s, nil
+}
+
+func (e *Endpoint) addStream(s *Stream) {
+	e.sessionsMu.Lock()
+	defer e.sessionsMu.Unlock()
+	e.streams[s.in.conn] = s
+	e.dialled.Add(1)
 }
 
 func (e *Endpoint) dropSession(s *session) {

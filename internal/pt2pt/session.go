@@ -64,7 +64,12 @@ func (s *session) serve() bool {
 		return false
 	}
 	before := s.in.moved + s.out.moved
-	err := s.advance()
+	return s.conclude(s.advance()) && s.in.moved+s.out.moved != before
+}
+
+// conclude sends what some work has left in the outlet, or ends the session if either fails. It
+// reports whether the session goes on.
+func (s *session) conclude(err error) bool {
 	if err == nil {
 		err = s.out.flush()
 	}
@@ -80,7 +85,7 @@ func (s *session) serve() bool {
 		s.interest = interest
 		s.conn.Watch(interest)
 	}
-	return s.in.moved+s.out.moved != before
+	return true
 }
 
 // end closes the session. A peer that hangs up between requests has harmed nothing, and whether

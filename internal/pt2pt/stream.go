@@ -49,8 +49,9 @@ type Stream struct {
 	hasTasks  atomic.Bool
 	refusal   error // not yet reported to any caller
 
-	listed   atomic.Bool // among the endpoint's unsettled streams
-	watching atomic.Bool
+	listed    atomic.Bool // among the endpoint's unsettled streams
+	watching  atomic.Bool
+	overheard bool // by the background; the endpoint's awaited guards it
 }
 
 func newStream(p *Peer) *Stream {
@@ -88,8 +89,10 @@ func (s *Stream) connect() error {
 	if err != nil {
 		return s.broke(err)
 	}
-	e.dialled.Add(1)
 	s.out.port, s.in.port = newPort(conn), newPort(conn)
+	if e.addStream(s); s.in.socket != nil {
+		appendRequest(&s.out, header{verb: verbListen}, &layout{})
+	}
 	s.connected.Store(true)
 	return nil
 }

@@ -123,7 +123,9 @@ func (s *session) notice(payload []byte) {
 	case verbWatch:
 		e.addWatcher(s.conn.Peer())
 	case verbLeft:
-		e.peers[s.conn.Peer()].left.Store(true)
+		e.peers[s.conn.Peer()].leftAfter.Store(new(int64(h.offset)))
+	case verbListen:
+		e.peers[s.conn.Peer()].session.Store(s)
 	case verbFailure:
 		e.rank.Told(h.offset, fault.Code(h.update.Op), string(payload))
 	}
@@ -181,10 +183,7 @@ func (s *session) collect() error {
 			return err
 		}
 	}
-	s.endpoint.mailbox.Deliver(mail.Message{
-		Envelope: mail.Envelope{Context: h.key, From: s.conn.Peer(), Tag: h.offset, Kind: h.update.Kind},
-		Data:     s.message,
-	})
+	s.endpoint.mailbox.Deliver(mail.Message{Envelope: h.envelope(s.conn.Peer()), Data: s.message})
 	s.phase, s.message = idle, nil
 	return nil
 }

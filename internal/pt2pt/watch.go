@@ -22,17 +22,18 @@ type watchers struct {
 func (p *Peer) Watch() (left bool) {
 	s := p.Stream()
 	if !s.watching.Swap(true) {
-		p.endpoint.tellLater(s, verbWatch)
+		p.endpoint.tellLater(s, header{verb: verbWatch})
 	} else if s.connected.Load() {
 		if err := s.out.conn.Check(); err != nil {
 			s.report(err)
 		}
 	}
-	return p.left.Load()
+	sentBack := p.leftAfter.Load()
+	return sentBack != nil && p.heardBack.Load() >= *sentBack
 }
 
-func (e *Endpoint) tellLater(s *Stream, v verb) {
-	e.spawn(func() { _ = s.tell(header{verb: v}, 0, nil) }) // an error has failed the job
+func (e *Endpoint) tellLater(s *Stream, h header) {
+	e.spawn(func() { _ = s.tell(h, nil) }) // an error has failed the job
 }
 
 // Leave tells present and future watchers that this rank has finished its work.
@@ -50,8 +51,8 @@ func (e *Endpoint) Leave() {
 func (e *Endpoint) addWatcher(rank int) {
 	e.watchersMu.Lock()
 	defer e.watchersMu.Unlock()
-	if e.leaving {
-		e.tellLater(e.peers[rank].Stream(), verbLeft)
+	if p := &e.peers[rank]; e.leaving {
+		e.tellLater(p.Stream(), header{verb: verbLeft, offset: int(p.sentBack.Load())})
 	} else {
 		e.waiting = append(e.waiting, rank)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/kernel"
+	"github.com/go-pgas/pgas/internal/mail"
 	"github.com/go-pgas/pgas/internal/plan"
 	"github.com/go-pgas/pgas/internal/shm"
 )
@@ -33,7 +34,8 @@ const (
 	verbMessage                  // payload: the message
 	verbRing                     // wake the target's sleepers
 	verbWatch                    // ask to be sent verbLeft
-	verbLeft                     // the sender has finished its work
+	verbLeft                     // the sender has finished its work; offset counts its messages sent back
+	verbListen                   // messages may be sent back along this stream
 	verbFailure                  // payload: why the job failed; op holds the class
 	verbProbe                    // empty reply, which is refused unless the window has the run
 )
@@ -57,8 +59,9 @@ const (
 // A reply is a status byte, one text for each bit set in it, and then the data. A text is a class
 // of error, a uint16 length and that many bytes.
 const (
-	earlierRefused = 1 << iota // a write before this request changed nothing
-	thisRefused                // there is no data
+	earlierRefused  = 1 << iota // a write before this request changed nothing
+	thisRefused                 // there is no data
+	messageReturned             // alone: not a reply, but a message in the form of a request
 )
 
 var wire = binary.LittleEndian
@@ -205,6 +208,35 @@ func decodeOffsets(runs []plan.Run, table []byte, base, length int) (furthest in
 func (l *layout) room(runs int) []plan.Run {
 	l.runs = slices.Grow(l.runs[:0], runs)[:runs]
 	return l.runs
+}
+
+func messageHeader(e mail.Envelope) header {
+	return header{verb: verbMessage, key: e.Context, offset: e.Tag, update: kernel.Update{Kind: e.Kind}}
+}
+
+func (h *header) envelope(from int) mail.Envelope {
+	return mail.Envelope{Context: h.key, From: from, Tag: h.offset, Kind: h.update.Kind}
+}
+
+func appendReturned(out *outlet, e mail.Envelope, data []byte) {
+	h, b := messageHeader(e), out.extend(1+headerBytes+len(data))
+	b[0], h.length = messageReturned, len(data)
+	h.encode(b[1:])
+	copy(b[1+headerBytes:], data)
+}
+
+// decodeReturned returns how many bytes a returned message has in all, which may be more than b holds.
+func (h *header) decodeReturned(b []byte) (int, error) {
+	if len(b) < 1+headerBytes {
+		return 1 + headerBytes, nil
+	}
+	if err := h.decode(b[1:]); err != nil {
+		return 0, err
+	}
+	if h.verb != verbMessage || h.length > maxReturnBytes {
+		return 0, fault.Protocol.Errorf("request %d of %d bytes among the replies", h.verb, h.length)
+	}
+	return 1 + headerBytes + h.length, nil
 }
 
 func appendText(out *outlet, err error) {

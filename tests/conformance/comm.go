@@ -2,7 +2,13 @@ package conformance
 
 import (
 	"errors"
+	"fmt"
+	"runtime"
 	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/internal/jobtest"
@@ -19,6 +25,7 @@ func Collectives() []Case {
 		{"AllgatherAtEverySize", Ranks, allgatherAtEverySize},
 		{"AllgatherRagged", Ranks, allgatherRagged},
 		{"BarrierWaitsForAll", Ranks, barrierWaitsForAll},
+		{"CollectivesShareStreamsWithGets", Ranks, collectivesAmongGets},
 		{"MismatchNamesBothCalls", Ranks, mismatchNamesBothCalls},
 		{"ErrorOfOneRankFailsAll", Ranks, errorOfOneRankFailsAll},
 	}
@@ -167,6 +174,40 @@ func barrierWaitsForAll(r *jobtest.Rank) {
 		r.GreaterOrEqual(arrived, round*r.Size())
 	}
 	r.NoError(w.UnlockAll())
+	r.NoError(w.Free())
+}
+
+// collectivesAmongGets has messages arrive between replies, for ranks that spin and ranks that sleep.
+func collectivesAmongGets(r *jobtest.Rank) {
+	const n, rounds = 40_000, 30
+	w, err := win.Allocate[int64](r.Comm, n, win.AlwaysOpen())
+	r.NoError(err)
+	copy(w.Local(), ramp(r.Rank(), n))
+	r.NoError(r.Barrier())
+	var over atomic.Bool
+	var getter errgroup.Group
+	getter.Go(func() error {
+		for i, got := 0, make([]int64, n); !over.Load(); i++ {
+			rank, part := i%r.Size(), got[:[]int{1, 700, n}[i/r.Size()%3]]
+			if err := w.Get(part, rank, 0); err != nil {
+				return err
+			} else if !slices.Equal(part, ramp(rank, len(part))) {
+				return fmt.Errorf("get %d from rank %d has wrong values", i, rank)
+			}
+			runtime.Gosched()
+		}
+		return nil
+	})
+	for round := range rounds {
+		if round%3 == 0 && round/3%r.Size() == r.Rank() {
+			time.Sleep(time.Millisecond)
+		}
+		sum, err := comm.Reduce(r.Comm, comm.Sum, round)
+		r.NoError(err)
+		r.Equal(round*r.Size(), sum)
+	}
+	over.Store(true)
+	r.NoError(getter.Wait())
 	r.NoError(w.Free())
 }
 
