@@ -108,8 +108,9 @@ func (e *epochs) firstLocked() int {
 }
 
 func (w *window) openAll(open bool) {
-	for rank := range w.targets {
-		w.targets[rank].open.Store(open)
+	targets := w.targets
+	for rank := range targets {
+		targets[rank].open.Store(open)
 	}
 }
 

@@ -33,8 +33,8 @@ func (w *window) Lock(mode LockMode, rank int) error {
 
 // claim records that the caller asks for a rank's lock, unless its epochs forbid that.
 func (w *window) claim(mode LockMode, rank int) error {
-	if err := w.checkLockable(rank); err != nil {
-		return err
+	if !w.lockable(rank) {
+		return w.whyNotLockable(rank)
 	}
 	if mode != LockShared && mode != LockExclusive {
 		return fault.Argument.Errorf("%d is no lock mode", mode)
@@ -49,31 +49,37 @@ func (w *window) claim(mode LockMode, rank int) error {
 	if e.kind.Load() == noEpoch {
 		return nil
 	}
+	err := w.leaveFence()
+	if err != nil {
+		e.held[rank].Store(0)
+	}
+	return err
+}
+
+// leaveFence ends the epoch of a fence, and refuses to end any other.
+func (w *window) leaveFence() error {
+	e := w.epochs
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	switch kind := e.kind.Load(); kind {
-	case noEpoch:
-	case fenceEpoch:
+	if kind := e.kind.Load(); kind > fenceEpoch {
+		return errOpen(kind)
+	} else if kind == fenceEpoch {
 		w.openAll(false)
 		e.kind.Store(noEpoch)
-	default:
-		e.held[rank].Store(0)
-		return errOpen(kind)
 	}
 	return nil
 }
 
-func (w *window) checkLockable(rank int) error {
-	if uint(rank) >= uint(len(w.targets)) {
-		return w.checkRank(rank)
-	}
-	return w.synchronisable()
+func (w *window) lockable(rank int) bool {
+	return uint(rank) < uint(len(w.targets)) && w.epochs != nil && !w.home.Guard.Closed()
 }
+
+func (w *window) whyNotLockable(rank int) error { return cmp.Or(w.checkRank(rank), w.synchronisable()) }
 
 // Unlock completes the caller's operations on a rank, and releases its lock (MPI_Win_unlock).
 func (w *window) Unlock(rank int) error {
-	if err := w.checkLockable(rank); err != nil {
-		return w.failed("Unlock", err)
+	if !w.lockable(rank) {
+		return w.failed("Unlock", w.whyNotLockable(rank))
 	}
 	held := &w.epochs.held[rank]
 	mode := LockMode(held.Load())

@@ -142,10 +142,14 @@ func (w *window) checkUnborrowed() error {
 
 // failed names the call and the window in err, unless that is nil.
 func (w *window) failed(call string, err error) error {
-	switch {
-	case err == nil:
+	if err == nil {
 		return nil
-	case w.Name() == "":
+	}
+	return w.blame(call, err)
+}
+
+func (w *window) blame(call string, err error) error {
+	if w.Name() == "" {
 		return fmt.Errorf("win.%s: %w", call, err)
 	}
 	return fmt.Errorf("win.%s on %q: %w", call, w.Name(), err)
