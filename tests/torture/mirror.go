@@ -15,6 +15,10 @@ func (t *team) mergeMirrors() error {
 	if err != nil {
 		return err
 	}
+	sums, err := ga.New[float64](t.Runtime, shape, gatest.Layout(t.common, shape, t.Size())...)
+	if err != nil {
+		return err
+	}
 	model, got := make([]float64, a.Bounds().Len()), make([]float64, a.Bounds().Len())
 	for range t.private.IntN(8) {
 		box := gatest.Box(t.private, shape)
@@ -26,11 +30,15 @@ func (t *team) mergeMirrors() error {
 			return err
 		}
 	}
+	merge, merged := a.Merge, a
+	if oneIn(t.common, 2) {
+		merge, merged = func() error { return a.MergeInto(sums) }, sums
+	}
 	return within(inTurn(
-		a.Merge,
-		func() error { return a.Get(a.Bounds(), got) },
+		merge,
+		func() error { return merged.Get(merged.Bounds(), got) },
 		func() error { return comm.Allreduce(t.Comm(), comm.Sum, model) },
 		func() error { return compare(shape, lattice(shape, a.Bounds(), nil), got, model) },
-		a.Destroy,
+		a.Destroy, sums.Destroy,
 	), "mirrored %v", a)
 }

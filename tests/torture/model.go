@@ -40,18 +40,36 @@ func combine[T ga.Number](op win.Op, scale, old, operand T) T {
 	case win.Prod:
 		return old * operand
 	}
-	if old, narrow := any(old).(int32); narrow {
+	switch old := any(old).(type) {
+	case int32:
 		return any(combineIntegers(op, old, any(operand).(int32))).(T)
+	case int64:
+		return any(combineIntegers(op, old, any(operand).(int64))).(T)
 	}
-	return any(combineIntegers(op, any(old).(int64), any(operand).(int64))).(T)
+	if less := real(widen(operand)) < real(widen(old)); less == (op == win.Min) {
+		return operand
+	}
+	return old
 }
 
 func combineIntegers[T int32 | int64](op win.Op, old, operand T) T {
+	truth := func(holds bool) T {
+		if holds {
+			return 1
+		}
+		return 0
+	}
 	switch op {
 	case win.Min:
 		return min(old, operand)
 	case win.Max:
 		return max(old, operand)
+	case win.LogicalAnd:
+		return truth(old != 0 && operand != 0)
+	case win.LogicalOr:
+		return truth(old != 0 || operand != 0)
+	case win.LogicalXor:
+		return truth((old != 0) != (operand != 0))
 	case win.BitAnd:
 		return old & operand
 	case win.BitOr:
@@ -61,6 +79,8 @@ func combineIntegers[T int32 | int64](op win.Op, old, operand T) T {
 }
 
 func isInteger[T ga.Number]() bool { return T(1)/T(2) == 0 }
+
+func isComplex[T ga.Number]() bool { return narrow[T](1i) != 0 }
 
 // sumsExactly reports whether long sums in T are the same in any order.
 func sumsExactly[T ga.Number]() bool {

@@ -40,21 +40,25 @@ func (s Scenario) RunAndKill() error {
 	return s.explain(s.launch(endless, (*job).kill), "-kills 1")
 }
 
-func (s Scenario) launch(episodes int, supervise func(*job) error) (err error) {
+func (s Scenario) launch(episodes int, supervise func(*job) error) error {
+	return s.withDirectory(func(s Scenario) error { return s.launchThere(episodes, supervise) })
+}
+
+// launchThere gives the job a home of its own, apart from its files, in which it must leave nothing.
+func (s Scenario) launchThere(episodes int, supervise func(*job) error) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	home, err := os.MkdirTemp("", "torture")
+	home, err := os.MkdirTemp(s.dir, "home")
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(home)) }()
 	ctx, cancel := context.WithTimeoutCause(context.Background(), jobTime, errors.New("the job hangs"))
 	defer cancel()
 
 	j := &job{Scenario: s, pids: map[int]int{}}
-	j.launcher = exec.CommandContext(ctx, self, launcherRole, fmt.Sprintf(orderFormat, s.Seed, s.Small, episodes))
+	j.launcher = exec.CommandContext(ctx, self, launcherRole, fmt.Sprintf(orderFormat, s.Seed, s.Small, s.dir, episodes))
 	j.launcher.Dir, j.launcher.Env = home, append(os.Environ(), "TMPDIR="+home, "HOME="+home, "GORACE=atexit_sleep_ms=0")
 	output, err := j.launcher.StdoutPipe()
 	if err != nil {

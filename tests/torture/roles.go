@@ -13,7 +13,7 @@ import (
 const (
 	launcherRole = "as-launcher"
 	rankRole     = "as-rank"
-	orderFormat  = "%d %t %d" // the scenario, and how many episodes to play
+	orderFormat  = "%d %t %q %d" // the scenario, and how many episodes to play
 	readyFormat  = "rank %d is process %d"
 	blameFormat  = "rank %d blames rank %d at %d"
 )
@@ -26,7 +26,7 @@ func PlayRole() {
 	}
 	var s Scenario
 	var episodes, code int
-	_, err := fmt.Sscanf(os.Args[2], orderFormat, &s.Seed, &s.Small, &episodes)
+	_, err := fmt.Sscanf(os.Args[2], orderFormat, &s.Seed, &s.Small, &s.dir, &episodes)
 	if j := s.setup(); err == nil && os.Args[1] == rankRole {
 		comm.Main(func(world *comm.Comm) error { return s.playAndTell(world, episodes) }, j.options()...)
 	} else if err == nil {

@@ -10,8 +10,10 @@
 //   - in a queue, all update one box with get and put, under a mutex or a window's lock.
 //
 // Every value that is read is compared with the model, and so is all of the store after each phase
-// and before it is freed. Other episodes draw from a shared counter, merge a mirrored array, or
-// record a history of atomics and mutexes and check that it is linearizable.
+// and before it is freed. Other episodes work through formulas of collective mathematics (element
+// by element, reductions, scans, dense and sparse linear algebra, files), draw from a shared counter,
+// merge a mirrored array, hold an election in a subgroup, or record a history of atomics and mutexes
+// and check that it is linearizable.
 //
 // A seed replays every choice of the program, but not the scheduler's.
 package torture
@@ -20,6 +22,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"runtime/debug"
 	"strconv"
 	"sync"
@@ -41,6 +44,8 @@ type Scenario struct {
 	Seed uint64
 	// Small keeps stores to 1 MiB, where they otherwise reach 16.
 	Small bool
+
+	dir string // for the files that the program writes
 }
 
 // setup is the job that a seed picks.
@@ -93,18 +98,30 @@ func (s Scenario) explain(err error, flags string) error {
 
 // RunInProcess runs the scenario with goroutines as ranks.
 func (s Scenario) RunInProcess() error {
+	return s.explain(s.withDirectory(Scenario.runGoroutines), "-mode goroutines")
+}
+
+// withDirectory lends the scenario a directory for its files.
+func (s Scenario) withDirectory(run func(Scenario) error) (err error) {
+	if s.dir, err = os.MkdirTemp("", "torture"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(s.dir)) }()
+	return run(s)
+}
+
+func (s Scenario) runGoroutines() error {
 	j, done := s.setup(), make(chan error, 1)
 	go func() {
 		play := func(world *comm.Comm) error { return s.play(world, episodes) }
 		done <- comm.Run(j.ranks, play, append(j.options(), comm.Hosts(j.hosts))...)
 	}()
-	var err error
 	select {
-	case err = <-done:
+	case err := <-done:
+		return err
 	case <-time.After(jobTime):
-		err = errors.New("the job hangs")
+		return errors.New("the job hangs")
 	}
-	return s.explain(err, "-mode goroutines")
 }
 
 // together runs n functions at once. The first error fails the job, so that the others stop

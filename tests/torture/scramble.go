@@ -90,7 +90,11 @@ func (a *actor[T]) choose(region ga.Box, op win.Op) *transfer[T] {
 		}
 		t.offsets = lattice(a.shape, box, t.steps)
 	default:
-		t = a.ofBox(box)
+		if t = a.ofBox(box); a.byRank && oneIn(a.rng, 4) { // upside down, which takes a negative stride
+			rows := slices.Collect(slices.Chunk(t.offsets, box.Shape()[2]))
+			slices.Reverse(rows)
+			t.offsets = slices.Concat(rows...)
+		}
 	}
 	t.op, t.scale = op, values[T](a.rng, 1)[0]
 	a.budget -= len(t.offsets)
@@ -163,11 +167,13 @@ func (a *actor[T]) fetchAdd() error {
 	}
 	t := a.ofBox(boxWithin(a.rng, region))
 	t.op, t.call, t.offsets = win.Sum, "FetchAdd", []int{pick(a.rng, t.offsets...)}
-	if known {
-		t.want = gather(a.model, t.offsets)
+	if !known {
+		_, err := a.store.fetchAdd(t.offsets[0], a.record(t, 1)[0])
+		return within(err, "%v", t)
 	}
-	old, err := a.store.fetchAdd(t.offsets[0], a.record(t, 1)[0])
-	if err == nil && known {
+	t.call, t.want = "an exchange", gather(a.model, t.offsets)
+	old, err := a.store.exchange(a.rng, t.offsets[0], t.want[0], a.record(t, 1)[0])
+	if err == nil {
 		err = compare(a.shape, t.offsets, []T{old}, t.want)
 	}
 	return within(err, "%v", t)

@@ -19,6 +19,8 @@ type store[T ga.Number] interface {
 	// transfer notes in t.call which call it made.
 	transfer(rng *rand.Rand, t *transfer[T]) error
 	fetchAdd(offset int, value T) (old T, err error)
+	// exchange does what fetchAdd does, to an element that nobody else uses and that holds known.
+	exchange(rng *rand.Rand, offset int, known, value T) (old T, err error)
 	// fence completes the caller's operations.
 	fence(rng *rand.Rand) error
 	// open collectively begins an epoch in which all ranks can be reached.

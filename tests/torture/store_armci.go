@@ -1,10 +1,12 @@
 package torture
 
 import (
+	"cmp"
 	"math/rand/v2"
 
 	"github.com/go-pgas/pgas/armci"
 	"github.com/go-pgas/pgas/ga"
+	"github.com/go-pgas/pgas/internal/kernel"
 	"github.com/go-pgas/pgas/strided"
 	"github.com/go-pgas/pgas/win"
 )
@@ -72,22 +74,29 @@ func (s *allocation[T]) transfer(rng *rand.Rand, t *transfer[T]) error {
 		return transferVectors(t, armci.Vector[T]{Allocation: s.memory, Rank: first.Rank(), Segments: s.segments(rng, t)})
 	case form == 1:
 		return forAll(s.segments(rng, t), func(piece win.Segment[T]) error {
-			return transferRun(t, s.memory.At(first.Rank()).Add(piece.Offset), piece.Local)
+			if t.op != win.ScaledSum && oneIn(rng, 3) {
+				words := kernel.Cast[int32](kernel.Bytes(piece.Local))
+				p := armci.As[int32](s.memory).At(first.Rank()).Add(piece.Offset * len(words) / len(piece.Local))
+				blocking, nonblocking := runCalls(t.handle, p, 0, words)
+				return t.make("retyped", blocking, nonblocking)
+			}
+			blocking, nonblocking := runCalls(t.handle, s.memory.At(first.Rank()).Add(piece.Offset), t.scale, piece.Local)
+			return t.make("contiguous", blocking, nonblocking)
 		})
 	}
-	return transferStrided(t, first, t.local, []int{s.size(), s.columns, 1})
+	return transferStrided(t, first, t.local, []int{s.size(), s.stride(t), 1})
 }
 
-func transferRun[T ga.Number](t *transfer[T], p armci.Ptr[T], data []T) error {
-	return t.make("contiguous", calls{
-		func() error { return p.Get(data) },
-		func() error { return p.Put(data) },
-		func() error { return p.Acc(t.scale, data) },
-	}, calls{
-		func() error { return p.NbGet(t.handle, data) },
-		func() error { return p.NbPut(t.handle, data) },
-		func() error { return p.NbAcc(t.handle, t.scale, data) },
-	})
+func runCalls[T ga.Number](h *armci.Handle, p armci.Ptr[T], scale T, data []T) (blocking, nonblocking calls) {
+	return calls{
+			func() error { return p.Get(data) },
+			func() error { return p.Put(data) },
+			func() error { return p.Acc(scale, data) },
+		}, calls{
+			func() error { return p.NbGet(h, data) },
+			func() error { return p.NbPut(h, data) },
+			func() error { return p.NbAcc(h, scale, data) },
+		}
 }
 
 func transferStrided[T ga.Number](t *transfer[T], p armci.Ptr[T], block strided.Block[T], strides []int) error {
@@ -115,6 +124,19 @@ func transferVectors[T ga.Number](t *transfer[T], vectors ...armci.Vector[T]) er
 }
 
 func (s *allocation[T]) fetchAdd(offset int, value T) (T, error) { return s.at(offset).FetchAdd(value) }
+
+func (s *allocation[T]) exchange(rng *rand.Rand, offset int, known, value T) (T, error) {
+	switch p := s.at(offset); rng.IntN(4) {
+	case 0:
+		return p.Swap(known + value)
+	case 1:
+		return swapIfEqual(known, known+value, p.CompareAndSwap)
+	case 2:
+		old, err := p.GetValue()
+		return old, cmp.Or(err, p.PutValue(known+value))
+	}
+	return s.fetchAdd(offset, value)
+}
 
 func (s *allocation[T]) fence(rng *rand.Rand) error {
 	if oneIn(rng, 2) {

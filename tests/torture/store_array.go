@@ -109,6 +109,10 @@ func (s *array[T]) fetchAdd(offset int, value T) (T, error) {
 	return s.a.ReadInc(indexOf(s.shape, offset), value)
 }
 
+func (s *array[T]) exchange(_ *rand.Rand, offset int, _, value T) (T, error) {
+	return s.fetchAdd(offset, value)
+}
+
 func (s *array[T]) fence(*rand.Rand) error { return s.a.Fence() }
 
 func (s *array[T]) load() (offsets []int, values []T, err error) {

@@ -31,6 +31,14 @@ func (r *ranked[T]) points(offsets []int) []win.Point {
 	return points
 }
 
+// stride returns how far apart the rows of a dense transfer are in the store.
+func (r *ranked[T]) stride(t *transfer[T]) int {
+	if t.offsets[len(t.offsets)-1] < t.offsets[0] {
+		return -r.columns
+	}
+	return r.columns
+}
+
 // segments cuts the rows of a dense transfer at random, and shuffles the pieces.
 func (r *ranked[T]) segments(rng *rand.Rand, t *transfer[T]) (segments []win.Segment[T]) {
 	for row := range t.local.Shape[1] {
@@ -52,6 +60,16 @@ func (r *ranked[T]) load() (offsets []int, values []T, err error) {
 		offsets[i] = r.rank*r.size() + i
 	}
 	return offsets, values, nil
+}
+
+// swapIfEqual replaces known by next with a compare-and-swap, after one that must fail. The second
+// is given the bits that the first found, since a zero may have either sign.
+func swapIfEqual[T ga.Number](known, next T, compareAndSwap func(expected, replacement T) (T, error)) (T, error) {
+	found, err := compareAndSwap(known+1, filler)
+	if err != nil || found != known {
+		return found, err
+	}
+	return compareAndSwap(found, next)
 }
 
 // forAll calls do for each item until it fails.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/datatype"
@@ -76,9 +77,11 @@ func (s *window[T]) String() string {
 
 func (s *window[T]) writes() []win.Op {
 	ops := []win.Op{win.Put, win.Put, win.Replace, win.Sum, win.ScaledSum}
+	if !isComplex[T]() {
+		ops = slices.Concat(ops, ops, []win.Op{win.Min, win.Max})
+	}
 	if isInteger[T]() {
-		ops = append(ops, ops...)
-		ops = append(ops, win.Prod, win.Min, win.Max, win.BitAnd, win.BitOr, win.BitXor)
+		ops = append(ops, win.Prod, win.BitAnd, win.BitOr, win.BitXor, win.LogicalAnd, win.LogicalOr, win.LogicalXor)
 	}
 	return ops
 }
@@ -100,16 +103,32 @@ func (s *window[T]) transfer(rng *rand.Rand, t *transfer[T]) error {
 		t.call = "DoSegments"
 		return s.w.DoSegments(t.op, t.scale, s.segments(rng, t), first.Rank)
 	case form == 1 && !t.nonblocking:
-		t.call = "Do"
+		t.call = "contiguous"
 		return forAll(s.segments(rng, t), func(piece win.Segment[T]) error {
-			return s.w.Do(t.op, t.scale, piece.Local, first.Rank, piece.Offset)
+			return s.transferRun(rng, t, piece.Local, first.Rank, piece.Offset)
 		})
 	case form == 2 && !t.nonblocking:
 		t.call = "DoRows"
-		rows := win.Rows{Count: t.local.Shape[1], Length: t.width(), Stride: s.columns, LocalStride: t.local.Strides[1]}
+		rows := win.Rows{Count: t.local.Shape[1], Length: t.width(), Stride: s.stride(t), LocalStride: t.local.Strides[1]}
 		return s.w.DoRows(t.op, t.scale, t.local.Data, first.Rank, first.Offset, rows)
 	}
 	return s.transferTyped(rng, t, first)
+}
+
+func (s *window[T]) transferRun(rng *rand.Rand, t *transfer[T], data []T, rank, offset int) error {
+	switch form := rng.IntN(3); {
+	case form == 0 || t.op == win.AtomicGet:
+		return s.w.Do(t.op, t.scale, data, rank, offset)
+	case form == 1 && (t.op == win.Get || t.op == win.Put):
+		return win.As[byte](s.w).Do(t.op, 0, datatype.Bytes(data), rank, offset*datatype.Of[T]().Size())
+	case t.op == win.Get:
+		return s.w.Get(data, rank, offset)
+	case t.op == win.Put:
+		return s.w.Put(data, rank, offset)
+	case t.op == win.ScaledSum:
+		return s.w.AddScaled(t.scale, data, rank, offset)
+	}
+	return s.w.Accumulate(t.op, data, rank, offset)
 }
 
 func (s *window[T]) transferTyped(rng *rand.Rand, t *transfer[T], first win.Point) error {
@@ -118,7 +137,7 @@ func (s *window[T]) transferTyped(rng *rand.Rand, t *transfer[T], first win.Poin
 	if !t.packed || oneIn(rng, 2) {
 		origin.Type = matrixType[T](rng, rows, t.width(), t.local.Strides[1])
 	}
-	to := win.Target{Rank: first.Rank, Offset: first.Offset, Type: matrixType[T](rng, rows, t.width(), s.columns)}
+	to := win.Target{Rank: first.Rank, Offset: first.Offset, Type: matrixType[T](rng, rows, t.width(), s.stride(t))}
 	if t.op != win.Put && !t.op.Reads() && oneIn(rng, 3) {
 		t.call, t.old = "GetAccumulate", make([]T, len(t.offsets))
 		if t.nonblocking {
@@ -135,14 +154,14 @@ func (s *window[T]) transferTyped(rng *rand.Rand, t *transfer[T], first win.Poin
 // matrixType describes rows that are stride elements apart, by any of the constructors.
 func matrixType[T ga.Number](rng *rand.Rand, rows, length, stride int) *datatype.Type {
 	element := datatype.Of[T]()
-	switch rng.IntN(5) {
-	case 0:
+	switch form := rng.IntN(5); {
+	case form == 0:
 		return new(datatype.Vector(rows, length, stride, element))
-	case 1:
+	case form == 1 && stride > 0:
 		return new(datatype.Subarray([]int{rows, stride}, []int{0, 0}, []int{rows, length}, element))
-	case 2:
+	case form == 2 && stride > 0:
 		return new(datatype.Contiguous(rows, datatype.Resized(datatype.Contiguous(length, element), 0, stride*element.Size())))
-	case 3:
+	case form == 3:
 		rest := datatype.ByteVector(rows-1, length, stride*element.Size(), element)
 		return new(datatype.Struct(datatype.Field{Count: length, Type: element}, datatype.Field{Offset: stride * element.Size(), Count: 1, Type: rest}))
 	}
@@ -157,6 +176,20 @@ func matrixType[T ga.Number](rng *rand.Rand, rows, length, stride int) *datatype
 func (s *window[T]) fetchAdd(offset int, value T) (T, error) {
 	p := s.point(offset)
 	return s.w.FetchAdd(value, p.Rank, p.Offset)
+}
+
+func (s *window[T]) exchange(rng *rand.Rand, offset int, known, value T) (T, error) {
+	switch p := s.point(offset); rng.IntN(4) {
+	case 0:
+		return s.w.FetchAndOp(win.Replace, known+value, p.Rank, p.Offset)
+	case 1:
+		return s.w.FetchAndOp(win.Sum, value, p.Rank, p.Offset)
+	case 2:
+		return swapIfEqual(known, known+value, func(expected, replacement T) (T, error) {
+			return s.w.CompareAndSwap(expected, replacement, p.Rank, p.Offset)
+		})
+	}
+	return s.fetchAdd(offset, value)
 }
 
 func (s *window[T]) fence(rng *rand.Rand) error {
@@ -201,6 +234,11 @@ func poll(test func() (done bool, err error)) error {
 }
 
 func (s *window[T]) free() error {
+	if s.w.Info().Flavour == win.Dynamic {
+		if err := s.w.Detach(s.bases[s.rank]); err != nil {
+			return err
+		}
+	}
 	if err := s.w.Free(); err != nil || s.buffer == nil {
 		return err
 	}

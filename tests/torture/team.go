@@ -4,17 +4,17 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/go-pgas/pgas/armci"
 	"github.com/go-pgas/pgas/comm"
-	"github.com/go-pgas/pgas/ga"
 )
 
 const (
-	episodes = 5 // of each team
+	episodes = 7 // of each team
 	endless  = math.MaxInt
 	mostKept = 3 // stores that outlive their episodes
 )
@@ -24,8 +24,9 @@ type team struct {
 	*armci.Runtime
 	common    *rand.Rand // makes the same choices on all of the team's ranks
 	private   *rand.Rand
-	mostBytes int  // of a store
-	oneHost   bool // all of the team's ranks share memory
+	mostBytes int    // of a store
+	oneHost   bool   // all of the team's ranks share memory
+	files     string // what the paths of the team's files begin with
 
 	flags   *armci.Allocation[int32]
 	signals int32 // sent by flag so far, by anyone
@@ -65,6 +66,7 @@ func (s Scenario) newTeam(c *comm.Comm, number int) (t *team, err error) {
 	t = &team{
 		common: generator(s.Seed, 1, number), private: generator(s.Seed, 2, number, c.Rank()),
 		mostBytes: min(16<<20, 48<<20/j.ranks), oneHost: hosts == 1 && j.engines != "pt2pt",
+		files: filepath.Join(s.dir, fmt.Sprint("team", number)),
 	}
 	if s.Small {
 		t.mostBytes /= 16
@@ -99,7 +101,8 @@ func (t *team) play(episodes int) error {
 		watchdog.Reset(hangTime)
 		episode := pick(t.common,
 			exercise[int32], exercise[int64], exercise[float32], exercise[float64], exercise[complex64], exercise[complex128],
-			pick(t.common, (*team).shareTasks, (*team).mergeMirrors, (*team).checkHistory))
+			pick(t.common, (*team).shareTasks, (*team).mergeMirrors, (*team).checkHistory, (*team).elect),
+			(*team).calculate, (*team).calculate, (*team).calculate)
 		keep := t.common.IntN(mostKept + 1)
 		if err := inTurn(func() error { return episode(t) }, func() error { return t.retire(keep) }); err != nil {
 			return within(err, "episode %d", n)
@@ -118,35 +121,6 @@ func (t *team) retire(keep int) error {
 		t.kept = slices.Delete(t.kept, i, i+1)
 	}
 	return nil
-}
-
-// shareTasks checks that a counter gives each task to one goroutine.
-func (t *team) shareTasks() error {
-	counter, err := ga.NewCounter(t.Runtime)
-	if err != nil {
-		return err
-	}
-	const goroutines = 3
-	tasks := t.common.IntN(300)
-	drawn := make([]int, goroutines*tasks)
-	draw := func(i int) error {
-		for task := range counter.Range(tasks) {
-			drawn[task*goroutines+i]++
-		}
-		return counter.Err()
-	}
-	if err := together(t.Comm(), goroutines, draw); err != nil {
-		return err
-	}
-	if err := comm.Allreduce(t.Comm(), comm.Sum, drawn); err != nil {
-		return err
-	}
-	for task := range tasks {
-		if times := sum(drawn[task*goroutines:][:goroutines]); times != 1 {
-			return fmt.Errorf("%w: task %d was drawn %d times", ErrWrong, task, times)
-		}
-	}
-	return counter.Destroy()
 }
 
 // within prefixes err, if it is not nil, with where it arose.

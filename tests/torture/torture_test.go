@@ -2,6 +2,7 @@ package torture
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -31,6 +32,20 @@ func TestRandomProgramsInProcess(t *testing.T) { runSeeds(t, 1, 5, 40, Scenario.
 func TestRandomProgramsAsProcesses(t *testing.T) { runSeeds(t, 1000, 2, 20, Scenario.RunProcesses) }
 
 func TestRandomProgramsWithARankKilled(t *testing.T) { runSeeds(t, 2000, 2, 20, Scenario.RunAndKill) }
+
+// Random programs this short would miss most formulas.
+func TestEveryFormula(t *testing.T) {
+	all := formulasByType()
+	if !jobtest.Heavy() {
+		all = all[3:4] // float64 has every kind
+	}
+	s := Scenario{Seed: 1, Small: true, dir: t.TempDir()}
+	jobtest.Run(t, 3, func(r *jobtest.Rank) {
+		team, err := s.newTeam(r.Comm, 0)
+		r.NoError(err)
+		r.NoError(forAll(slices.Concat(all...), team.apply))
+	}, jobtest.Mixed.Options()...)
+}
 
 func TestSeedsCoverEverySizeAndMix(t *testing.T) {
 	sizes, mixes := map[int]bool{}, map[string]bool{}
