@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strconv"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -279,10 +280,16 @@ func TestStrangersGetNothingAndDisturbNothing(t *testing.T) {
 }
 
 func TestNothingOutlivesCloseOrAFailure(t *testing.T) {
-	descriptors := func() int {
+	// Only new ones count: those of earlier tests may close meanwhile.
+	descriptors := func() (open []string) {
 		entries, err := os.ReadDir("/dev/fd")
 		require.NoError(t, err)
-		return len(entries)
+		for _, entry := range entries {
+			if file, err := os.Stat("/dev/fd/" + entry.Name()); err == nil {
+				open = append(open, fmt.Sprint(entry.Name(), " ", file.Sys().(*syscall.Stat_t).Ino))
+			}
+		}
+		return open
 	}
 	whole, cancelled := newJob(t, "aaabb"), newJob(t, "aaabb")
 	ctx, cancel := context.WithCancel(t.Context())
@@ -303,7 +310,7 @@ func TestNothingOutlivesCloseOrAFailure(t *testing.T) {
 		time.Sleep(time.Millisecond)
 	}
 	assert.LessOrEqual(t, runtime.NumGoroutine(), goroutines)
-	assert.Equal(t, open, descriptors())
+	assert.Subset(t, open, descriptors())
 }
 
 func TestMachinesAreJudgedByKernelAndNamespace(t *testing.T) {

@@ -16,6 +16,7 @@ type star struct {
 	report   func(rank int)          // Config.Lost
 	fail     context.CancelCauseFunc // ends the exchange
 	watchers sync.WaitGroup
+	losing   sync.Mutex // held for all of lose
 
 	mu          sync.Mutex // guards what follows
 	spokes      map[int]*spoke
@@ -109,8 +110,11 @@ func (s *star) handle(sp *spoke, f frame) {
 }
 
 // lose acts on a rank's death. A leader relays it first, so that its members learn the cause
-// before they can see the leader itself give up.
+// before they can see the leader itself give up. Losses are handled one at a time: a member that
+// gives up on hearing the news must not overtake it as the cause.
 func (s *star) lose(rank int, relay bool) {
+	s.losing.Lock()
+	defer s.losing.Unlock()
 	s.mu.Lock()
 	closed := s.closed
 	s.mu.Unlock()
