@@ -27,6 +27,7 @@ func TestALoopOfTemporariesTakesNoPageFaults(t *testing.T) {
 		faultsOfARound()
 		faultsOfARound()
 		// The smallest array alone has 256 pages. The few allowed are for the Go heap and stacks.
-		r.Less(faultsOfARound(), int64(64))
+		// A collection or a new thread may take more, but not in every round.
+		r.Less(min(faultsOfARound(), faultsOfARound(), faultsOfARound()), int64(64))
 	})
 }

@@ -155,23 +155,24 @@ func reportFailure(r *jobtest.Rank, try func() error) {
 func TestEveryDeathEndsEveryWait(t *testing.T) {
 	eachMix(t, func(t *testing.T, mix jobtest.Mix) {
 		for shift := range sized(1, len(deaths())) {
-			jobs := map[int]*process{}
 			for i, n := range needs() {
 				if d := (i + shift) % len(deaths()); deaths()[d].name != returnsEarly || !n.passive {
-					jobs[i] = launched{Ranks: 4, Mix: mix, Program: dieDuringWait, Args: []string{fmt.Sprint(d), fmt.Sprint(i)}}.start(t)
-				}
-			}
-			for i, p := range jobs {
-				d, code := deaths()[(i+shift)%len(deaths())], p.exitCode()
-				story := fmt.Sprintf("rank 2 %s while others need %s:\n%s", d.name, needs()[i].name, p.output())
-				require.Equal(t, d.code, code, story)
-				require.Regexp(t, `pgas run: rank 2 `, p.output(), story)
-				died := number(p.await(1, `^dying at (\d+)$`)[0][1])
-				for _, line := range p.await(3, `^blames (\d+) at (\d+)$`) {
-					require.Equal(t, victim, number(line[1]), story)
-					require.Less(t, time.Duration(number(line[2])-died), noticeTime, story)
+					checkDeath(t, mix, d, i)
 				}
 			}
 		}
 	})
+}
+
+func checkDeath(t *testing.T, mix jobtest.Mix, death, need int) {
+	p := launched{Ranks: 4, Mix: mix, Program: dieDuringWait, Args: []string{fmt.Sprint(death), fmt.Sprint(need)}}.start(t)
+	d, code := deaths()[death], p.exitCode()
+	story := fmt.Sprintf("rank 2 %s while others need %s:\n%s", d.name, needs()[need].name, p.output())
+	require.Equal(t, d.code, code, story)
+	require.Regexp(t, `pgas run: rank 2 `, p.output(), story)
+	died := number(p.await(1, `^dying at (\d+)$`)[0][1])
+	for _, line := range p.await(3, `^blames (\d+) at (\d+)$`) {
+		require.Equal(t, victim, number(line[1]), story)
+		require.Less(t, time.Duration(number(line[2])-died), noticeTime, story)
+	}
 }

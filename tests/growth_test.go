@@ -65,10 +65,18 @@ func cost(r *jobtest.Rank, work func()) (cpu time.Duration, bytes uint64) {
 	return ended - began, after.TotalAlloc - before.TotalAlloc
 }
 
+// onOneThread has the ranks take turns. They then never spin for one that another program has pushed
+// off its core, so their cost does not depend on the machine's load.
+func onOneThread(t *testing.T) {
+	before := runtime.GOMAXPROCS(1)
+	t.Cleanup(func() { runtime.GOMAXPROCS(before) })
+}
+
 // Ten times the work would cost a hundred times as much if anything were quadratic. The bounds
 // leave room for caches, and for costs too small to measure.
 func TestCostGrowsNoFasterThanTheWork(t *testing.T) {
 	jobtest.SkipUnlessHeavy(t)
+	onOneThread(t)
 	for name, k := range map[string]struct {
 		usual int
 		work  func(*jobtest.Rank, *armci.Runtime, int)
@@ -95,8 +103,7 @@ func TestCostGrowsNoFasterThanTheWork(t *testing.T) {
 
 func TestMemoryIsFlatAfterAMillionArrays(t *testing.T) {
 	jobtest.SkipUnlessHeavy(t)
-	// Ranks that take turns on one thread keep their pace when other programs have the cores.
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	onOneThread(t)
 	const keep = 4 << 20
 	for mix, cycles := range map[jobtest.Mix]int{jobtest.Shm: 1_000_000, jobtest.Pt2pt: 50_000} {
 		jobtest.Run(t, 2, func(r *jobtest.Rank) {

@@ -141,6 +141,7 @@ func arriveLate(r *jobtest.Rank, _ []string) {
 // The network's time-out is shorter than the delay in both of the next tests.
 func TestLateRankIsNoFailure(t *testing.T) {
 	jobtest.SkipUnlessHeavy(t)
+	t.Parallel()
 	eachMix(t, func(t *testing.T, mix jobtest.Mix) {
 		launched{Ranks: 4, Mix: mix, Program: arriveLate, Env: []string{"PGAS_NETWORK_TIMEOUT=4s"}}.start(t).succeeds()
 	})
@@ -148,6 +149,7 @@ func TestLateRankIsNoFailure(t *testing.T) {
 
 func TestStoppedRankIsNoFailure(t *testing.T) {
 	jobtest.SkipUnlessHeavy(t)
+	t.Parallel()
 	eachMix(t, func(t *testing.T, mix jobtest.Mix) {
 		p := launched{Ranks: 4, Mix: mix, Program: checkpointOnSignal, Env: []string{"PGAS_NETWORK_TIMEOUT=4s"}}.start(t)
 		pause(t, p.ready(4)[2], 15*time.Second)

@@ -34,10 +34,18 @@ func jobAt(address string, size int, more string) testJob {
 	}
 }
 
+// freeAddress returns an address on which nothing listens. A connection to it stays open, so that
+// the kernel gives the port to no other program meanwhile.
 func freeAddress(t *testing.T) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer closeQuietly(listener)
+	dial := func() (net.Conn, error) { return net.Dial("tcp", listener.Addr().String()) }
+	for _, end := range []func() (net.Conn, error){dial, listener.Accept} {
+		conn, err := end()
+		require.NoError(t, err)
+		t.Cleanup(func() { closeQuietly(conn) })
+	}
 	return listener.Addr().String()
 }
 

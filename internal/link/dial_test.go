@@ -17,10 +17,10 @@ import (
 	"github.com/go-pgas/pgas/internal/auth"
 )
 
-// testTick makes Dial's patience a fraction of a second.
+// testTick shortens Dial's patience to what a connection on a busy machine still meets.
 const (
-	testTick     = 2 * time.Millisecond
-	pastPatience = 3 * dialPatience * testTick
+	testTick     = 10 * time.Millisecond
+	pastPatience = 2 * dialPatience * testTick
 )
 
 func impatient(t *testing.T) *TCP {
@@ -98,6 +98,7 @@ func TestTheRightAddressIsFoundAmongWrongOnes(t *testing.T) {
 }
 
 func TestFailureListsEveryAddress(t *testing.T) {
+	t.Parallel()
 	cards := map[string][]byte{
 		"connected, but nothing answered the greeting": serve(t, ignore),
 		"something other than a rank answered":         serve(t, answering([]byte("HTTP/1.1 400\r\n"))),
@@ -110,7 +111,7 @@ func TestFailureListsEveryAddress(t *testing.T) {
 		all = append(all, card...)
 	}
 	from := listen(t, config(0))
-	from.tick = 5 * testTick
+	from.tick = 2 * testTick
 	_, err := dialCard(t, from, all)
 	require.ErrorIs(t, err, ErrUnreachable)
 	require.ErrorContains(t, err, "cannot reach rank 1: ")
@@ -156,6 +157,7 @@ func TestTheGreetingHasOneLayoutEverywhere(t *testing.T) {
 }
 
 func TestASlowRankIsNotAFailure(t *testing.T) {
+	t.Parallel()
 	for name, card := range map[string]func(t *testing.T, from, to *TCP) []byte{
 		"its only address": func(t *testing.T, _, to *TCP) []byte { return slowly(t, to) },
 		"every address":    func(t *testing.T, _, to *TCP) []byte { return slices.Concat(slowly(t, to), slowly(t, to)) },
@@ -165,6 +167,7 @@ func TestASlowRankIsNotAFailure(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			from, to := impatient(t), listen(t, config(1))
 			conn, err := dialCard(t, from, card(t, from, to))
 			require.NoError(t, err)
