@@ -12,7 +12,7 @@ func TestAFailingRankEndsTheJob(t *testing.T) {
 	forEachMPI(t, func(t *testing.T, f flavour) {
 		for link, program := range map[string]string{"tcp": buildWithoutCgo(t, trouble), "mpi": f.build(t, trouble)} {
 			for _, how := range []string{"error", "exit3", "exit0", "panic", "kill"} {
-				for where, placed := range map[string]layout{"barrier": twoHosts, "get": allRemote} {
+				for where, placed := range map[string]layout{"barrier": twoHosts, "get": allRemote, "lock": twoHosts, "mutex": twoHosts} {
 					t.Run(link+"/"+how+"/"+where, func(t *testing.T) {
 						o := f.launcher.run(t, job{4, placed, []string{"PGAS_LINK=" + link}, []string{program, how, where}})
 						// MPICH 4's launcher kills the other ranks when one exits with 0, often before they
@@ -21,6 +21,7 @@ func TestAFailingRankEndsTheJob(t *testing.T) {
 							assert.NotZero(t, o.code, o.output)
 						}
 						assert.Contains(t, o.output, "failing now")
+						assert.NotContains(t, o.output, "took the lock")
 						if how == "error" || how == "panic" {
 							assert.Contains(t, o.output, "out of luck")
 						}

@@ -26,6 +26,18 @@ const (
 	adopt   = "./testdata/adopt"
 )
 
+// binaries is the directory of the built programs. Go does not link again one that is up to date.
+var binaries string
+
+func TestMain(m *testing.M) {
+	var err error
+	if binaries, err = os.MkdirTemp("", "launchers"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(binaries) //nolint:errcheck // the tests have ended
+	m.Run()
+}
+
 // A flavour is an MPI.
 type flavour struct {
 	name, compiler string
@@ -38,7 +50,7 @@ type launcher []string
 func flavours() []flavour {
 	return []flavour{
 		{"Open MPI", "mpicc.openmpi", strings.Fields("mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none " +
-			"--mca oob_tcp_if_include lo --mca pml ob1 --mca btl vader,self")},
+			"--mca oob_tcp_if_include lo --mca pml ob1 --mca btl vader,self --mca odls_base_sigkill_timeout 0")},
 		{"MPICH", "mpicc.mpich", strings.Fields("mpiexec.mpich -hosts 127.0.0.1")},
 	}
 }
@@ -71,7 +83,7 @@ func buildWithoutCgo(t *testing.T, pkg string) string { return build(t, pkg, "",
 
 func build(t *testing.T, pkg, tags string, env ...string) string {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), filepath.Base(pkg))
+	path := filepath.Join(binaries, strings.Join(env, ","), filepath.Base(pkg))
 	cmd := exec.Command("go", "build", "-buildvcs=false", "-tags="+tags, "-o", path, pkg)
 	cmd.Env = append(os.Environ(), env...)
 	output, err := cmd.CombinedOutput()

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/win"
@@ -49,17 +50,46 @@ func handleSignal(c *comm.Comm, fromItself bool) error {
 	return err
 }
 
+// dependOnRankTwo is collective. It returns what the other ranks wait in.
+func dependOnRankTwo(c *comm.Comm, where string) (wait func() error, err error) {
+	w, windowErr := win.Allocate[int64](c, 1)
+	mutexes, mutexErr := win.NewMutexes(c, 1)
+	if err := cmp.Or(windowErr, mutexErr); err != nil || where == "barrier" {
+		return c.Barrier, err
+	}
+	if where == "get" {
+		return func() (err error) {
+			for err = w.LockAll(); err == nil; {
+				err = w.Get([]int64{0}, 2, 0)
+			}
+			return err
+		}, nil
+	}
+	lock := map[string]func() error{
+		"lock":  func() error { return w.Lock(win.LockExclusive, 0) },
+		"mutex": func() error { return mutexes.Lock(0, 0) },
+	}[where]
+	if c.Rank() == 2 {
+		err = lock()
+	}
+	return func() error {
+		if err := lock(); err != nil {
+			return err
+		}
+		fmt.Println("took the lock")
+		return nil
+	}, err
+}
+
 func loseRankTwo(c *comm.Comm, how, where string) error {
-	w, err := win.Allocate[int64](c, 1, win.AlwaysOpen())
-	if err != nil {
+	wait, err := dependOnRankTwo(c, where)
+	if err := cmp.Or(err, c.Barrier()); err != nil {
 		return err
 	}
 	if c.Rank() != 2 {
-		for value := make([]int64, 1); where == "get" && err == nil; {
-			err = w.Get(value, 2, 0)
-		}
-		return cmp.Or(err, c.Barrier())
+		return wait()
 	}
+	time.Sleep(50 * time.Millisecond) // for the others to fall asleep
 	fmt.Println("failing now")
 	switch how {
 	case "exit3":
