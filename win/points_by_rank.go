@@ -37,7 +37,7 @@ func (w *Window[T]) pointsByRank(u kernel.Update, values []T, points []Point) er
 			}
 		}
 	}
-	if err = cmp.Or(space.request.Wait(), err); err != nil {
+	if err = cmp.Or(space.request.Finish(), err); err != nil {
 		return err // a failed read may still write to the scratch space, which so is not reused
 	}
 	if reads {

@@ -99,7 +99,7 @@ func (w *window) vet(count int, each func(i int) (a access, n int)) (err error) 
 			}
 		}
 	}
-	return cmp.Or(space.request.Wait(), err)
+	return cmp.Or(space.request.Finish(), err)
 }
 
 // locate points an access at the region that it falls in, if its rank is on this host. Otherwise
@@ -112,7 +112,7 @@ func (w *window) locate(a *access, there *plan.Plan) error {
 		}
 		space := getScratch()
 		defer space.release()
-		return cmp.Or(w.ask(&space.request, a, there), space.request.Wait())
+		return cmp.Or(w.ask(&space.request, a, there), space.request.Finish())
 	}
 	defer words.home.Guard.Leave(words.home.Guard.Enter()) // a mere check has no pin
 	if words.Freed() {

@@ -16,7 +16,7 @@ const profileContext = math.MaxInt64
 func (r *Rank) startProfile() {
 	if s := r.Settings; s.Stats || s.Trace != "" {
 		r.Profile = profile.NewRecorder(s.Trace != "")
-		r.Endpoint.Observe()
+		r.Endpoint.Observe(r.Profile)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -74,6 +75,33 @@ func TestATraceKeepsNamesAsTextAndOverlapsApart(t *testing.T) {
 	assert.Nil(t, events[2].Args.Peer)
 	assert.NotEqual(t, events[1].Thread, events[2].Thread)
 	assert.Equal(t, events[1].Thread, events[3].Thread)
+}
+
+// The rules are the Trace Event Format's, and those of Perfetto's importer.
+func TestATraceKeepsTheRulesOfItsFormat(t *testing.T) {
+	const atOnce = 1500
+	path, recorders := filepath.Join(t.TempDir(), "trace.json"), []*Recorder{NewRecorder(true), NewRecorder(true)}
+	for _, r := range recorders {
+		for i := range time.Duration(2 * atOnce) {
+			r.record.Events = append(r.record.Events, event{Operation{Name: "Get"}, 10 * i, 10*atOnce - 5})
+		}
+	}
+	report(t, 2, false, path, recorders...)
+	named, owner, free := map[int]bool{}, map[int]int{}, map[int]float64{}
+	for _, e := range readTrace(t, path) {
+		require.Positive(t, e.Process)
+		if e.Phase == "M" {
+			require.Equal(t, "process_name", e.Name)
+			named[e.Process] = true
+			continue
+		}
+		require.Equal(t, "X", e.Phase)
+		require.True(t, named[e.Process])
+		require.Contains(t, []int{0, e.Process}, owner[e.Thread], "a thread belongs to one process")
+		require.GreaterOrEqual(t, e.Start, free[e.Thread], "a thread's slices do not overlap")
+		owner[e.Thread], free[e.Thread] = e.Process, e.Start+*e.Duration
+	}
+	require.Len(t, owner, 2*atOnce)
 }
 
 func TestATraceSaysWhatItDropped(t *testing.T) {

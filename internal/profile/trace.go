@@ -46,6 +46,7 @@ type trace struct {
 	err     error // the first
 	origin  time.Time
 	written bool // an event, so the next needs a comma
+	lastID  int  // of a process or thread
 	dropped int
 }
 
@@ -94,8 +95,7 @@ func (t *trace) add(rank int, rec *record) {
 		t.origin = rec.Began.Add(-clockSlack)
 	}
 	// Viewers treat the id 0 as the kernel's idle task, and want threads' ids to be unique.
-	const lanesPerRank = 1000
-	process, offset := (rank+1)*lanesPerRank, max(rec.Began.Sub(t.origin), 0)
+	process, offset := t.lastID+1, max(rec.Began.Sub(t.origin), 0)
 	t.write(traceEvent{Name: "process_name", Phase: "M", Process: process, Args: traceArgs{Name: fmt.Sprint("rank ", rank)}})
 	slices.SortStableFunc(rec.Events, func(a, b event) int { return cmp.Compare(a.Start, b.Start) })
 	var busy lanes
@@ -108,6 +108,7 @@ func (t *trace) add(rank int, rec *record) {
 		t.write(traceEvent{e.Name, "X", process, process + busy.place(e), microseconds(offset + e.Start), &duration, args})
 		latest = max(latest, e.Start+e.Time)
 	}
+	t.lastID += max(len(busy), 1)
 	if t.dropped += rec.Dropped; rec.Dropped > 0 {
 		duration := microseconds(rec.Elapsed - latest)
 		t.write(traceEvent{"not recorded", "X", process, process, microseconds(offset + latest), &duration, traceArgs{Dropped: rec.Dropped}})

@@ -9,6 +9,7 @@ import (
 	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/link"
 	"github.com/go-pgas/pgas/internal/mail"
+	"github.com/go-pgas/pgas/internal/profile"
 	"github.com/go-pgas/pgas/internal/shm"
 	"github.com/go-pgas/pgas/internal/wait"
 )
@@ -42,6 +43,7 @@ type Endpoint struct {
 	locker  *shm.Locker
 	mailbox *mail.Box
 	peers   []Peer
+	profile *profile.Recorder // nil unless observed
 
 	dialing context.Context // ends when the job fails or closes
 	stop    context.CancelFunc
@@ -108,8 +110,9 @@ func (p *Peer) Settled() bool { return p.gate.Load() == 0 }
 func (p *Peer) Pending() bool { return p.gate.Load()&unconfirmed != 0 }
 
 // Observe makes every peer unsettled for good, so that no operation takes a fast path past the
-// place where it is profiled.
-func (e *Endpoint) Observe() {
+// place where it is profiled, and has waits for requests recorded.
+func (e *Endpoint) Observe(recorder *profile.Recorder) {
+	e.profile = recorder
 	for i := range e.peers {
 		e.peers[i].gate.Or(observed)
 	}

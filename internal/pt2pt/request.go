@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/go-pgas/pgas/internal/plan"
+	"github.com/go-pgas/pgas/internal/profile"
 	"github.com/go-pgas/pgas/internal/shm"
 )
 
@@ -60,6 +61,18 @@ func (r *Request) marked() []mark {
 // Wait returns when the operations have finished with their local memory.
 func (r *Request) Wait() error {
 	marks := r.marked()
+	if len(marks) > 0 {
+		if recorder := marks[0].stream.peer.endpoint.profile; recorder != nil {
+			defer recorder.Begin(profile.Operation{Name: "Wait for a request", Peer: profile.NoPeer}).End()
+		}
+	}
+	return r.await(marks)
+}
+
+// Finish is Wait as a part of a blocking call, whose own time in a profile includes it.
+func (r *Request) Finish() error { return r.await(r.marked()) }
+
+func (r *Request) await(marks []mark) error {
 	for _, m := range marks {
 		if m.stream.confirmed.Load() < m.reply {
 			r.Fail(m.stream.Push())
@@ -88,7 +101,7 @@ func (r *Request) Test() (bool, error) {
 			return false, nil
 		}
 	}
-	return true, r.Wait()
+	return true, r.Finish()
 }
 
 func (r *Request) reset() error {
