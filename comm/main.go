@@ -147,8 +147,10 @@ func runAndFinish(rank *job.Process, run func(*Comm) error) error {
 }
 
 // finishInPanic bounds its wait, since Finish would wait for ever for a call that the panic cut short.
+// The trace must be out within the second for which the other ranks hold back, or a launcher that
+// sees them exit kills this one first.
 func finishInPanic(rank *job.Process) {
-	const patience = 2 * time.Second
+	const patience = 500 * time.Millisecond
 	finished := make(chan struct{})
 	go func() {
 		_ = rank.Finish(errors.New("it panicked")) // the panic says more
