@@ -153,7 +153,7 @@ func (l *lockTable) await(call string, mode LockMode, host, at int, mine int64) 
 	if w.profiled() {
 		defer l.beginWait(host).End()
 	}
-	why := wait.Reason{Call: call, Ranks: w.group.Members()[host : host+1], Passive: true}
+	why := wait.Reason{Call: call, Passive: true}
 	rings, err := w.FetchAndOp(NoOp, 0, w.group.Me(), doorbellWord)
 	for checked, absent, t := time.Now(), -1, (tally{seated: 1}); err == nil; t = (tally{}) {
 		if err := l.step(host, at, mine, &t); err != nil {
@@ -170,10 +170,25 @@ func (l *lockTable) await(call string, mode LockMode, host, at int, mine int64) 
 		rings, err = w.await(why, doorbellWord, func(n int64) bool { return n != heard || time.Since(checked) >= wait.Tick })
 		if err == nil && time.Since(checked) >= wait.Tick {
 			checked = time.Now()
-			absent, err = l.absentHolder(host, at)
+			if absent, err = l.absentHolder(host, at); err == nil {
+				why.Ranks, err = l.holder(host, at, &t)
+			}
 		}
 	}
 	return err
+}
+
+// holder returns the job rank of one that holds a lock with the tally t, if it finds any.
+func (l *lockTable) holder(host, at int, t *tally) ([]int, error) {
+	space := getScratch()
+	defer space.release()
+	seats, err := l.seats(space, host, at)
+	for member := 0; member < len(seats) && err == nil; member++ {
+		if seat := seats[member]; seat == taken || seat == t.serving(LockExclusive) || seat == t.serving(LockShared) {
+			return l.words.group.Members()[member : member+1], nil
+		}
+	}
+	return nil, err
 }
 
 // absentHolder returns the job rank of one that has left the job with the lock, or -1.

@@ -51,7 +51,15 @@ func (l *Lock) Acquire(by *Locker) error {
 	if l.Try(by) {
 		return nil
 	}
-	return by.Waiter.Retry(func() bool { return atomic.LoadUint32(&l.holder) == 0 && l.Try(by) })
+	return by.Waiter.RetryFor(l.reason, func() bool { return atomic.LoadUint32(&l.holder) == 0 && l.Try(by) })
+}
+
+func (l *Lock) reason() wait.Reason {
+	why := wait.Reason{Call: "an atomic update"}
+	if holder := atomic.LoadUint32(&l.holder); holder != 0 {
+		why.Ranks = []int{int(holder) - 1}
+	}
+	return why
 }
 
 // ReleaseFenced frees l, and makes the holder's stores visible before its later loads.

@@ -130,19 +130,27 @@ func (w *Waiter) allLeft(ranks []int) bool {
 
 // Park declares that the caller is about to sleep, and returns the call that ends that.
 func (w *Waiter) Park(why Reason) (unpark func()) {
-	w.mu.Lock()
-	if w.asleep == nil {
-		w.asleep = map[*Reason]struct{}{}
-	}
-	w.asleep[&why] = struct{}{}
-	w.mu.Unlock()
+	w.note(&why)
 	w.Network.Park()
 	return func() {
 		w.Network.Unpark()
-		w.mu.Lock()
-		delete(w.asleep, &why)
-		w.mu.Unlock()
+		w.forget(&why)
 	}
+}
+
+func (w *Waiter) note(why *Reason) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.asleep == nil {
+		w.asleep = map[*Reason]struct{}{}
+	}
+	w.asleep[why] = struct{}{}
+}
+
+func (w *Waiter) forget(why *Reason) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.asleep, why)
 }
 
 // Asleep returns what the rank's sleeping goroutines wait for.
@@ -159,8 +167,19 @@ func (w *Waiter) Asleep() []Reason {
 // Retry waits until try returns true, for things that are held briefly and whose release rings
 // no bell. It does not serve the network, so the network's own work may call it.
 func (w *Waiter) Retry(try func() bool) error {
+	return w.RetryFor(func() Reason { return Reason{Call: "a step that waits for another rank of this host"} }, try)
+}
+
+// RetryFor is Retry with a reason, which it asks for only if the wait grows long.
+func (w *Waiter) RetryFor(reason func() Reason, try func() bool) error {
 	const spins, yields, longestNap = 2000, 200, 2 * time.Millisecond
 	nap := 20 * time.Microsecond
+	var why *Reason
+	defer func() {
+		if why != nil {
+			w.forget(why)
+		}
+	}()
 	for tries := 0; !try(); tries++ {
 		switch {
 		case tries < spins && !w.Crowded:
@@ -171,6 +190,10 @@ func (w *Waiter) Retry(try func() bool) error {
 			runtime.Gosched()
 			yieldCore()
 		default:
+			if nap == longestNap && why == nil {
+				why = new(reason())
+				w.note(why)
+			}
 			time.Sleep(nap)
 			nap = min(2*nap, longestNap)
 		}
