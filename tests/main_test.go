@@ -25,7 +25,7 @@ func (p program) name() string { return runtime.FuncForPC(reflect.ValueOf(p).Poi
 func programs() []program {
 	return []program{
 		conform, dieDuringWait, keepBusy, fillWhileOthersEnd, mismatchArrays, arriveLate, askTooMuch, computeAsTarget, contend, waitForLast,
-		flood, manyArrays, reopen, checkpointOnSignal, describeJob, deadlock, meetStrangers, endWhileInUse,
+		flood, manyArrays, reopen, checkpointOnSignal, describeJob, deadlock, meetStrangers, endWhileInUse, passLimits,
 	}
 }
 
