@@ -145,7 +145,7 @@ func (w *window) writeShort(u *kernel.Update, data []byte, rank, offset int) (do
 	if uint(offset) >= uint(t.size) || base+len(data) > t.size || w.checkOp(u) != nil {
 		return false, nil
 	}
-	return t.peer.Stream().WriteShort(&pt2pt.Access{Key: t.key, Base: base, Update: *u}, data)
+	return t.peer.Stream().WriteShort(t.key, base, u, data)
 }
 
 // finish ends an operation.

@@ -21,11 +21,10 @@ type Window[T Element] struct{ window }
 
 // window is the part of a Window that does not depend on its element type.
 type window struct {
-	targets  []target
-	locker   *shm.Locker
-	unfenced *guard.Debt
-	home     job.Exposure
-	group    *job.Group
+	targets []target
+	locker  *shm.Locker
+	home    job.Exposure
+	group   *job.Group
 	config
 	flavour    Flavour
 	listed     bool           // while FreeAll collects its windows
@@ -35,6 +34,7 @@ type window struct {
 	whole      []byte         // all ranks' memory, if that is contiguous
 	attributes attributes
 	renamed    atomic.Pointer[string]
+	unfenced   *guard.Debt
 	flushes    guard.Guard // only counts, which costs its owner no atomic instruction
 }
 

@@ -3,6 +3,7 @@ package job
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/guard"
@@ -17,6 +18,7 @@ type exposures struct {
 	count  uint32
 	slots  []*Exposure
 	vacant []uint32
+	recent atomic.Pointer[Exposure] // spares a run of requests the mutex
 	// Where the memory starts that windows use but do not own, by its address's bucket.
 	borrowed map[uintptr][]uintptr
 }
@@ -41,6 +43,7 @@ func (t *exposures) remove(x *Exposure) {
 	defer t.mu.Unlock()
 	if t.find(x.key) == x {
 		t.slots[uint32(x.key)], t.vacant = nil, append(t.vacant, uint32(x.key))
+		t.recent.Store(nil)
 	}
 }
 
@@ -98,9 +101,14 @@ func (t *exposures) inUse(piece []byte) bool {
 }
 
 func (r engineView) Resolve(key uint64, low, high int) (*shm.Memory, int, error) {
-	r.exposures.mu.Lock()
-	x := r.exposures.find(key)
-	r.exposures.mu.Unlock()
+	t := &r.exposures
+	x := t.recent.Load()
+	if x == nil || x.key != key {
+		t.mu.Lock()
+		x = t.find(key)
+		t.recent.Store(x)
+		t.mu.Unlock()
+	}
 	switch {
 	case x == nil:
 		return nil, 0, fault.Freed.Errorf("rank %d has no such window", r.id)

@@ -70,14 +70,16 @@ const ShortBytes = wholeBytes
 
 // WriteShort is [Stream.Transfer] for a write of one short run, which only has to be buffered. It
 // does nothing and returns false if a backlog is in the way.
-func (s *Stream) WriteShort(a *Access, data []byte) (done bool, err error) {
+func (s *Stream) WriteShort(key uint64, base int, u *kernel.Update, data []byte) (done bool, err error) {
 	if s.hasTasks.Load() {
 		return false, nil
 	}
 	if err := s.lock(); err != nil {
 		return true, err
 	}
-	h := header{verb: verbTransfer, key: a.Key, update: a.Update, offset: a.Base, length: len(data)}
+	h := header{verb: verbTransfer, key: key, offset: base, length: len(data)}
+	h.update.Op, h.update.Kind = u.Op, u.Kind // copying all of u would stall, as in decode
+	h.update.Scale.First, h.update.Scale.Second = u.Scale.First, u.Scale.Second
 	b := s.out.extend(headerBytes + len(data))
 	h.encode(b)
 	copy(b[headerBytes:], data)

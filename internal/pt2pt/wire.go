@@ -87,14 +87,10 @@ func (h *header) encode(b []byte) {
 }
 
 func (h *header) decode(b []byte) error {
-	*h = header{
-		verb: verb(b[0]), form: form(b[3]), entries: int(wire.Uint32(b[4:])),
-		key: wire.Uint64(b[8:]), offset: getInt(b[16:]), length: getInt(b[24:]),
-		update: kernel.Update{
-			Op: kernel.Op(b[1]), Kind: kernel.Kind(b[2]),
-			Scale: kernel.Scalar{First: binary.NativeEndian.Uint64(b[32:]), Second: binary.NativeEndian.Uint64(b[40:])},
-		},
-	}
+	// Field by field, since copying a whole header would stall on these narrow stores.
+	h.verb, h.update.Op, h.update.Kind, h.form = verb(b[0]), kernel.Op(b[1]), kernel.Kind(b[2]), form(b[3])
+	h.entries, h.key, h.offset, h.length = int(wire.Uint32(b[4:])), wire.Uint64(b[8:]), getInt(b[16:]), getInt(b[24:])
+	h.update.Scale.First, h.update.Scale.Second = binary.NativeEndian.Uint64(b[32:]), binary.NativeEndian.Uint64(b[40:])
 	switch {
 	case h.verb < verbTransfer || h.verb > verbProbe:
 		return fault.Protocol.Errorf("unknown request %d", h.verb)
