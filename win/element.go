@@ -6,7 +6,6 @@ import (
 
 	"github.com/go-pgas/pgas/internal/guard"
 	"github.com/go-pgas/pgas/internal/kernel"
-	"github.com/go-pgas/pgas/internal/plan"
 )
 
 // FetchAdd is [Window.FetchAndOp] with [Sum].
@@ -74,15 +73,4 @@ func (w *window) addOneInFull(pin guard.Pin, kind kernel.Kind, value uint64, ran
 	}
 	err = w.fetchOne(pin, u, operand, kernel.BytesOf(&old)[:kind.Size()], rank, offset)
 	return old, err
-}
-
-// fetchOne is the general path of a fetching operation on one element.
-func (w *window) fetchOne(pin guard.Pin, u kernel.Update, operand, old []byte, rank, offset int) error {
-	a, one := access{update: u, rank: rank, offset: offset}, plan.Contiguous(u.Kind, len(old))
-	err := w.checkFetch(&a, &one, &one, len(old))
-	if err == nil {
-		err = w.fetch(&a, &one, operand, old)
-	}
-	w.home.Guard.LeaveFenced(pin)
-	return w.failed("FetchAndOp", err)
 }

@@ -16,7 +16,7 @@ type epochs struct {
 	kind   word       // of the access epoch, unless that is made of locks on single ranks
 	detail string     // tells this window's fences from another's; set by the first
 
-	locks     latches
+	locks     rankLocks
 	held      []word      // by rank: the mode of the lock that the caller holds or waits for
 	lockedAny atomic.Bool // ever
 
@@ -32,7 +32,7 @@ func newEpochs(control *Window[int64]) *epochs {
 	ranks := len(control.targets)
 	received := make([]int64, 2*ranks)
 	return &epochs{
-		locks:     newLatches(controlQueue(control)),
+		locks:     newRankLocks(controlQueue(control)),
 		held:      make([]word, ranks),
 		posts:     signals{control, postWords, received[:ranks]},
 		completes: signals{control, completeWords, received[ranks:]},

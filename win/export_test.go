@@ -1,5 +1,7 @@
 package win
 
+import "runtime"
+
 // Misdirect makes the system calls for a rank use another address of its process.
 func (w *window) Misdirect(rank int, address uintptr) { w.targets[rank].Address = address }
 
@@ -10,4 +12,12 @@ func (w *window) Crosses(rank int) bool { return w.targets[rank].process.Works()
 func (m *Mutexes) Requests(rank int) (int, error) {
 	n, err := m.locks.words.FetchAndOp(NoOp, 0, rank, m.locks.at(0)+asked)
 	return int(n), err
+}
+
+// AwaitHead returns when a waiter has reserved a rank's latch, or the job has failed.
+func (w *window) AwaitHead(rank int) error {
+	for !w.epochs.locks.latches[rank].reserved() && w.locker.Waiter.Err() == nil {
+		runtime.Gosched()
+	}
+	return w.locker.Waiter.Err()
 }

@@ -48,43 +48,43 @@ func (l latch) reader() int {
 
 func (l latch) reserved() bool { return atomic.LoadUint32(&l[latchHead]) != 0 }
 
-// latches is the caller's side of all the latches of a window.
-type latches struct {
-	of    []latch // by rank; nil unless all are mapped
-	me    int
-	queue lockTable
+// rankLocks is the caller's side of a window's locks, one for each rank.
+type rankLocks struct {
+	latches []latch // by rank; nil unless all are mapped
+	me      int
+	queue   lockTable
 }
 
-func newLatches(queue lockTable) latches {
+func newRankLocks(queue lockTable) rankLocks {
 	targets := queue.words.targets
-	s := latches{me: queue.words.group.Me(), queue: queue}
+	s := rankLocks{me: queue.words.group.Me(), queue: queue}
 	for rank := range targets {
 		if targets[rank].remote {
 			return s
 		}
 	}
-	s.of = make([]latch, len(targets))
+	s.latches = make([]latch, len(targets))
 	for rank := range targets {
-		s.of[rank] = kernel.Cast[uint32](targets[rank].Bytes[queue.at(1)*wordBytes:])[:latchReaders+len(targets)]
+		s.latches[rank] = kernel.Cast[uint32](targets[rank].Bytes[queue.at(1)*wordBytes:])[:latchReaders+len(targets)]
 	}
 	return s
 }
 
 // acquire takes a rank's lock: its latch if there is one, and otherwise the head of its queue.
-func (s *latches) acquire(call string, mode LockMode, rank int) (err error) {
-	if s.of == nil {
+func (s *rankLocks) acquire(call string, mode LockMode, rank int) (err error) {
+	if s.latches == nil {
 		return s.queue.acquire(call, mode, rank, 0)
 	}
 	w := &s.queue.words.window
 	pin := w.home.Guard.EnterAs(guard.Caller())
-	if l := s.of[rank]; w.ready(rank) == nil || l.reserved() || !s.try(l, mode) {
+	if l := s.latches[rank]; w.ready(rank) == nil || l.reserved() || !s.try(l, mode) {
 		err = s.contend(call, mode, rank)
 	}
 	w.home.Guard.Leave(pin)
 	return err
 }
 
-func (s *latches) try(l latch, mode LockMode) bool {
+func (s *rankLocks) try(l latch, mode LockMode) bool {
 	if mode == LockShared {
 		atomic.StoreUint32(&l[latchReaders+s.me], 1)
 		if atomic.LoadUint32(&l[latchWriter]) == 0 {
@@ -100,8 +100,8 @@ func (s *latches) try(l latch, mode LockMode) bool {
 }
 
 // contend takes a latch that was not to be had at once.
-func (s *latches) contend(call string, mode LockMode, rank int) error {
-	w, l := s.queue.words, s.of[rank]
+func (s *rankLocks) contend(call string, mode LockMode, rank int) error {
+	w, l := s.queue.words, s.latches[rank]
 	waiter := w.locker.Waiter
 	if w.Freed() {
 		return fault.Freed
@@ -123,11 +123,11 @@ func (s *latches) contend(call string, mode LockMode, rank int) error {
 	return waiter.Err()
 }
 
-func (s *latches) takeInTurn(call string, mode LockMode, rank int) (err error) {
+func (s *rankLocks) takeInTurn(call string, mode LockMode, rank int) (err error) {
 	if err := s.queue.acquire(call, LockExclusive, rank, 0); err != nil {
 		return err
 	}
-	w, l := s.queue.words, s.of[rank]
+	w, l := s.queue.words, s.latches[rank]
 	if w.profiled() {
 		defer s.queue.beginWait(rank).End()
 	}
@@ -147,8 +147,8 @@ func (s *latches) takeInTurn(call string, mode LockMode, rank int) (err error) {
 }
 
 // acquireAll takes every rank's lock shared: at one stroke if all are free, or else in order.
-func (s *latches) acquireAll(call string) error {
-	if s.of != nil && s.tryAll() {
+func (s *rankLocks) acquireAll(call string) error {
+	if s.latches != nil && s.tryAll() {
 		return nil
 	}
 	for rank := range s.queue.words.targets {
@@ -159,19 +159,19 @@ func (s *latches) acquireAll(call string) error {
 	return nil
 }
 
-func (s *latches) tryAll() (taken bool) {
+func (s *rankLocks) tryAll() (taken bool) {
 	w := &s.queue.words.window
 	pin := w.home.Guard.EnterAs(guard.Caller())
 	if taken = w.ready(s.me) != nil; taken {
-		for _, l := range s.of[1:] {
+		for _, l := range s.latches[1:] {
 			kernel.StoreRelease(&l[latchReaders+s.me], 1)
 		}
-		atomic.StoreUint32(&s.of[0][latchReaders+s.me], 1) // one fence serves all
-		for _, l := range s.of {
+		atomic.StoreUint32(&s.latches[0][latchReaders+s.me], 1) // one fence serves all
+		for _, l := range s.latches {
 			taken = taken && atomic.LoadUint32(&l[latchWriter]) == 0 && !l.reserved()
 		}
-		for rank := 0; !taken && rank < len(s.of); rank++ {
-			_ = s.drop(s.of[rank], LockShared) // as in try
+		for rank := 0; !taken && rank < len(s.latches); rank++ {
+			_ = s.drop(s.latches[rank], LockShared) // as in try
 		}
 	}
 	w.home.Guard.Leave(pin)
@@ -179,17 +179,17 @@ func (s *latches) tryAll() (taken bool) {
 }
 
 // release gives up the locks of the ranks [from, to).
-func (s *latches) release(mode LockMode, from, to int) (err error) {
+func (s *rankLocks) release(mode LockMode, from, to int) (err error) {
 	w := &s.queue.words.window
 	pin := w.home.Guard.EnterAs(guard.Caller())
 	for rank := from; rank < to && err == nil; rank++ {
 		switch {
-		case s.of == nil:
+		case s.latches == nil:
 			err = s.queue.release(mode, rank, 0)
 		case w.home.Guard.Closed():
 			err = fault.Freed
 		default:
-			err = s.drop(s.of[rank], mode)
+			err = s.drop(s.latches[rank], mode)
 		}
 	}
 	w.home.Guard.Leave(pin)
@@ -198,7 +198,7 @@ func (s *latches) release(mode LockMode, from, to int) (err error) {
 
 // drop clears the caller's mark. No fence follows: a head that arrives just too late to be seen
 // spins for far longer than the store takes to land, and would look again even if it slept.
-func (s *latches) drop(l latch, mode LockMode) error {
+func (s *rankLocks) drop(l latch, mode LockMode) error {
 	mark := &l[latchWriter]
 	if mode == LockShared {
 		mark = &l[latchReaders+s.me]

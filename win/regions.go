@@ -107,7 +107,8 @@ func (w *window) vet(count int, each func(i int) (a access, n int)) (err error) 
 func (w *window) locate(a *access, there *plan.Plan) error {
 	words := w.control
 	if words.targets[a.rank].remote {
-		if !a.inParts && !pt2pt.Splits(there, a.fetches || w.atomic && a.update.Op == shm.Get || a.update.Op == shm.AtomicGet) {
+		fetches := a.fetches || a.update.Op == shm.AtomicGet || a.update.Op == shm.Get && w.atomic
+		if !a.inParts && !pt2pt.Splits(there, fetches) {
 			return nil
 		}
 		space := getScratch()

@@ -20,6 +20,10 @@ type Target struct {
 	Type   *datatype.Type // nil for elements in a row
 }
 
+func (to *Target) access(u kernel.Update) access {
+	return access{update: u, rank: to.Rank, offset: to.Offset}
+}
+
 // layoutOr returns the plan of t, or whole if t is nil.
 func layoutOr(t *datatype.Type, whole *plan.Plan) *plan.Plan {
 	if t == nil {
@@ -42,7 +46,7 @@ func (o *Origin[T]) implied() plan.Plan {
 // derived datatypes). The datatypes are of T, unless T is byte: then they may be of any element.
 func (w *Window[T]) Transfer(op Op, origin Origin[T], to Target) error {
 	pin := w.home.Guard.Enter()
-	a, whole := access{update: update(op, origin.Scale), rank: to.Rank, offset: to.Offset}, origin.implied()
+	a, whole := to.access(update(op, origin.Scale)), origin.implied()
 	return w.finish(pin, op, w.transfer(&a, layoutOr(to.Type, &whole), kernel.Bytes(origin.Data), layoutOr(origin.Type, &whole)))
 }
 
@@ -65,21 +69,15 @@ func (w *Window[T]) Start(r *Request, op Op, origin Origin[T], to Target) error 
 			return r.Keep(w.refused(op, err))
 		}
 	}
-	a, whole := access{update: u, rank: to.Rank, offset: to.Offset}, origin.implied()
+	a, whole := to.access(u), origin.implied()
 	return r.Keep(w.finish(pin, op, w.start(r, &a, layoutOr(to.Type, &whole), kernel.Bytes(origin.Data), layoutOr(origin.Type, &whole))))
 }
 
 // Check returns the error that [Window.Transfer] would find in its arguments. It serves callers
 // that do a transfer in parts, and must refuse it before the first.
 func (w *Window[T]) Check(op Op, origin Origin[T], to Target) error {
-	a, whole := access{update: update(op, origin.Scale), rank: to.Rank, offset: to.Offset, inParts: true}, origin.implied()
+	a, whole := to.access(update(op, origin.Scale)), origin.implied()
+	a.inParts = true
 	err := w.check(&a, layoutOr(to.Type, &whole), layoutOr(origin.Type, &whole), len(origin.Data)*kernel.SizeOf[T]())
 	return w.refused(op, err)
-}
-
-func (w *window) refused(op Op, err error) error {
-	if err == nil {
-		return nil
-	}
-	return w.failed(op.call(), err)
 }
