@@ -17,8 +17,9 @@ func byMPI() []string { return []string{"PGAS_LINK=mpi"} }
 func TestTheMPILinkConforms(t *testing.T) {
 	forEachMPI(t, func(t *testing.T, f flavour) {
 		program := f.build(t, conform)
-		for _, j := range []job{{ranks: 4, layout: allRemote}, {ranks: 7, layout: twoHosts}} {
-			j.env, j.command = byMPI(), []string{program}
+		quickSizes := []string{"PGAS_TEST_HEAVY=0"} // the first job sends the full sizes over the link
+		for _, j := range []job{{ranks: 4, layout: allRemote}, {ranks: 7, layout: twoHosts, env: quickSizes}} {
+			j.env, j.command = append(j.env, byMPI()...), []string{program}
 			assert.Contains(t, f.launcher.succeeds(t, j), "\nok\n")
 		}
 	})
