@@ -56,9 +56,9 @@ type Config struct {
 	// Lost, if set, is called once for each local rank that ends or closes without Leave after
 	// Exchange has succeeded here. Calls may be concurrent, and must not wait for [Host.Close].
 	Lost func(rank int)
-	// Reachable, if set, hides the sockets of the ranks for which it is false, as a container
+	// reachable, if set, hides the sockets of the ranks for which it is false, as a container
 	// would. It lets tests split ranks that have one host key.
-	Reachable func(rank int) bool
+	reachable func(rank int) bool
 }
 
 func (c *Config) validate() error {

@@ -158,14 +158,14 @@ func TestAHostMayHaveMoreFilesThanAFrame(t *testing.T) {
 func TestPairsThatCannotReachEachOtherAreTwoHosts(t *testing.T) {
 	j := newJob(t, "aaaa")
 	for rank := range j.configs {
-		j.configs[rank].Reachable = func(other int) bool { return other%2 == rank%2 }
+		j.configs[rank].reachable = func(other int) bool { return other%2 == rank%2 }
 	}
 	j.requireHosts(t, 0, 1, 0, 1)
 }
 
 func TestAMemberDoesNotLead(t *testing.T) {
 	j := newJob(t, "aaa")
-	j.configs[2].Reachable = func(other int) bool { return other == 1 }
+	j.configs[2].reachable = func(other int) bool { return other == 1 }
 	j.requireHosts(t, 0, 0, 2)
 }
 

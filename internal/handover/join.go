@@ -27,7 +27,7 @@ func proofContext(leader int) string { return fmt.Sprintf("handover 1 to rank %d
 func (e *exchange) findLeader(ctx context.Context, cards []card) (int, error) {
 	own := e.cfg.Rank
 	for rank, c := range cards[:own] {
-		if !c.mayShare(cards[own]) || e.cfg.Reachable != nil && !e.cfg.Reachable(rank) {
+		if !c.mayShare(cards[own]) || e.cfg.reachable != nil && !e.cfg.reachable(rank) {
 			continue
 		}
 		switch err := e.join(ctx, rank, c.address); {

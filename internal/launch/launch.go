@@ -22,9 +22,9 @@ const (
 	failureGrace = 5500 * time.Millisecond
 	// interruptGrace is how long ranks get after SIGINT or SIGTERM.
 	interruptGrace = 4 * time.Second
-	// MaxRanks is more than one machine can run, so a slip of the finger is
+	// maxRanks is more than one machine can run, so a slip of the finger is
 	// refused before it fills the process table.
-	MaxRanks = 1 << 16
+	maxRanks = 1 << 16
 )
 
 var (
@@ -51,8 +51,8 @@ type Job struct {
 //
 // Run takes over the process's signals, so it is for a main function to call.
 func Run(job Job) (int, error) {
-	if job.Ranks < 1 || job.Ranks > MaxRanks {
-		return 0, fmt.Errorf("%w: %d ranks; it takes 1 to %d", ErrUsage, job.Ranks, MaxRanks)
+	if job.Ranks < 1 || job.Ranks > maxRanks {
+		return 0, fmt.Errorf("%w: %d ranks; it takes 1 to %d", ErrUsage, job.Ranks, maxRanks)
 	}
 	if job.Hosts < 0 || job.Hosts > job.Ranks {
 		return 0, fmt.Errorf("%w: %d ranks cannot be split over %d hosts", ErrUsage, job.Ranks, job.Hosts)

@@ -106,10 +106,10 @@ func TestATraceKeepsTheRulesOfItsFormat(t *testing.T) {
 
 func TestATraceSaysWhatItDropped(t *testing.T) {
 	path, r := filepath.Join(t.TempDir(), "trace.json"), NewRecorder(true)
-	for range MaxEvents + 3 {
+	for range maxEvents + 3 {
 		r.Begin(Operation{Name: "Put"}).End()
 	}
-	require.Len(t, r.record.Events, MaxEvents)
+	require.Len(t, r.record.Events, maxEvents)
 	r.record.Events = r.record.Events[:1] // to keep the file small
 	text := report(t, 1, true, path, r)
 	assert.Contains(t, text, "3 later ones were dropped")

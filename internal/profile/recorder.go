@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// MaxEvents is how many events of a rank a trace holds. Later ones count only in the totals.
-const MaxEvents = 250_000
+// maxEvents is how many events of a rank a trace holds. Later ones count only in the totals.
+const maxEvents = 250_000
 
 // NoPeer is the peer of an operation that involves no rank in particular.
 const NoPeer = -1
@@ -100,7 +100,7 @@ func (s Span) End() {
 	r.record.count(e.Flow, e.Peer, e.Bytes)
 	switch {
 	case !r.tracing:
-	case len(r.record.Events) < MaxEvents:
+	case len(r.record.Events) < maxEvents:
 		r.record.Events = append(r.record.Events, e)
 	default:
 		r.record.Dropped++

@@ -48,7 +48,7 @@ func (r *Report) Close(w io.Writer) (err error) {
 	}
 	if t := r.trace; t != nil {
 		if err = t.close(); err == nil && t.dropped > 0 {
-			fmt.Fprintf(&text, "pgas: warning: the trace holds each rank's first %d operations; %d later ones were dropped\n", MaxEvents, t.dropped)
+			fmt.Fprintf(&text, "pgas: warning: the trace holds each rank's first %d operations; %d later ones were dropped\n", maxEvents, t.dropped)
 		}
 	}
 	_, _ = text.WriteTo(w) // there is nowhere to report a failure of standard error

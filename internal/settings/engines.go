@@ -13,7 +13,7 @@ const (
 	Shm   Engines = 1 << iota // the origin works in the target's mapped memory
 	Pt2pt                     // the origin sends requests, and the target applies them
 
-	AllEngines = Shm | Pt2pt
+	allEngines = Shm | Pt2pt
 )
 
 const acceptsEngines = `shm, pt2pt, both as "shm,pt2pt", or all but one as "^shm" or "^pt2pt"`
@@ -25,7 +25,7 @@ func (e Engines) String() string {
 		return "shm"
 	case Pt2pt:
 		return "pt2pt"
-	case AllEngines:
+	case allEngines:
 		return "shm,pt2pt"
 	case 0:
 		return "none"
@@ -57,7 +57,7 @@ func parseEngines(text string) (e Engines, ok bool) {
 		}
 	}
 	if exclude {
-		e = AllEngines &^ e
+		e = allEngines &^ e
 	}
 	return e, e != 0
 }

@@ -35,7 +35,7 @@ func TestDefaults(t *testing.T) {
 	j, err := LoadJob([]string{"PGAS_ENGINE=", "PGAS_LINK= '' ", "PGAS_STATS", "=x", ""})
 	require.NoError(t, err)
 	require.Equal(t, Job{
-		Engines: AllEngines, Link: "auto", NetworkTimeout: 30 * time.Second, CrossMemory: true, KeepBytes: -1,
+		Engines: allEngines, Link: "auto", NetworkTimeout: 30 * time.Second, CrossMemory: true, KeepBytes: -1,
 		Entries: j.Entries,
 	}, j)
 
@@ -195,7 +195,7 @@ func TestFormat(t *testing.T) {
 }
 
 func TestNamesReadBack(t *testing.T) {
-	for _, e := range []Engines{Shm, Pt2pt, AllEngines} {
+	for _, e := range []Engines{Shm, Pt2pt, allEngines} {
 		parsed, err := ParseEngines(e.String())
 		require.NoError(t, err)
 		require.Equal(t, e, parsed)
