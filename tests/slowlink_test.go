@@ -16,7 +16,7 @@ import (
 
 // slowLink delays what it sends to one rank, and hides that from the sender as a long cable would.
 type slowLink struct {
-	link.Link
+	link.Polled
 	to        int
 	cable     chan packet
 	delivered chan struct{}
@@ -29,7 +29,7 @@ type packet struct {
 	data []byte
 }
 
-func newSlowLink(fast link.Link, to int) slowLink {
+func newSlowLink(fast link.Polled, to int) slowLink {
 	l := slowLink{fast, to, make(chan packet, 1024), make(chan struct{})}
 	go l.deliver()
 	return l
@@ -50,7 +50,7 @@ func (l slowLink) deliver() {
 }
 
 func (l slowLink) Dial(ctx context.Context, rank int) (link.Conn, error) {
-	conn, err := l.Link.Dial(ctx, rank)
+	conn, err := l.Polled.Dial(ctx, rank)
 	if err != nil || rank != l.to {
 		return conn, err
 	}
@@ -60,7 +60,7 @@ func (l slowLink) Dial(ctx context.Context, rank int) (link.Conn, error) {
 func (l slowLink) Close() error {
 	l.cable <- packet{}
 	<-l.delivered
-	return l.Link.Close()
+	return l.Polled.Close()
 }
 
 type slowConn struct {

@@ -80,7 +80,7 @@ type TCP struct {
 	sockets map[*Socket]struct{}
 }
 
-var _ Link = (*TCP)(nil)
+var _ Polled = (*TCP)(nil)
 
 // ListenTCP opens a rank's link. Give its [TCP.Card] to the other ranks and theirs to
 // [TCP.SetPeers] before dialling.
@@ -171,12 +171,12 @@ func (t *TCP) addressesOf(rank int) ([]netip.AddrPort, error) {
 	return dialOrder(addresses, t.local), nil
 }
 
-// Poll implements [Link]. Several goroutines may poll at once, and may be given the same stream.
-// Until a stream has been accepted, a timeout of zero costs no system call. Once the link is
+// Poll implements [Polled]. Several goroutines may poll at once, and may be given the same stream.
+// Until a stream has been watched, a timeout of zero costs no system call. Once the link is
 // closed, Poll returns at once.
 func (t *TCP) Poll(ready []Conn, timeout time.Duration) []Conn { return t.poller.poll(ready, timeout) }
 
-// Wake implements [Link].
+// Wake implements [Polled].
 func (t *TCP) Wake() { t.poller.wake() }
 
 // adopt makes the link answer for closing a socket, and reports whether it is still open to do so.

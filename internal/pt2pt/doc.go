@@ -19,7 +19,8 @@
 // # Progress
 //
 // A caller that waits serves the rank's sessions itself, since waking another thread would cost
-// more than a round trip. A background goroutine takes over when the callers sleep or compute.
+// more than a round trip. A background goroutine takes over when the callers sleep or compute. A
+// link with a thread of its own serves them there instead.
 //
 // # Buffers
 //

@@ -40,6 +40,7 @@ type Config struct {
 type Endpoint struct {
 	rank    Rank
 	link    link.Link
+	poller  link.Polled // link, unless that is driven
 	locker  *shm.Locker
 	mailbox *mail.Box
 	peers   []Peer
@@ -79,6 +80,7 @@ const (
 // New returns an endpoint. It serves nobody until Start.
 func New(cfg Config) *Endpoint {
 	e := &Endpoint{rank: cfg.Rank, link: cfg.Link, locker: cfg.Locker, mailbox: cfg.Mailbox, peers: make([]Peer, cfg.Size)}
+	e.poller, _ = cfg.Link.(link.Polled)
 	e.dialing, e.stop = context.WithCancel(context.Background())
 	for rank := range e.peers {
 		e.peers[rank].endpoint, e.peers[rank].rank = e, rank
@@ -91,8 +93,11 @@ func New(cfg Config) *Endpoint {
 
 // Start begins to serve in the background.
 func (e *Endpoint) Start() {
-	if e.link != nil {
+	switch l := e.link.(type) {
+	case link.Polled:
 		e.workers.Go(e.serveInBackground)
+	case link.Driven:
+		l.Drive(func(conn link.Conn) { e.serve(conn) })
 	}
 }
 

@@ -63,7 +63,7 @@ func (c *script) Write(head, tail []byte) (int, error) {
 
 // scriptedRank has one window, between margins, and one connection.
 type scriptedRank struct {
-	link.Link
+	link.Polled
 	peer     script
 	backing  []byte
 	window   shm.Memory

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/go-pgas/pgas/internal/link"
+	"github.com/go-pgas/pgas/internal/wait"
 )
 
 const (
@@ -50,6 +51,12 @@ func (e *Endpoint) Poll() (worked bool) {
 	if e.unsent.Load() != 0 {
 		e.tend()
 	}
+	if e.poller == nil {
+		if e.dialled.Load() > 0 || e.count.Load() > 0 {
+			wait.Yield() // the link's own thread does the serving, and may need this core
+		}
+		return false
+	}
 	if e.count.Load() == 0 || !e.pollMu.TryLock() {
 		return false
 	}
@@ -63,7 +70,7 @@ func (e *Endpoint) Poll() (worked bool) {
 	case only != nil && e.turns%surveyTurns != 0:
 		worked = only.serve()
 	default:
-		worked = e.serveAll(e.link.Poll(e.ready[:0], 0))
+		worked = e.serveAll(e.poller.Poll(e.ready[:0], 0))
 	}
 	if worked {
 		e.busyAt = e.turns
@@ -73,14 +80,17 @@ func (e *Endpoint) Poll() (worked bool) {
 
 func (e *Endpoint) serveAll(ready []link.Conn) (worked bool) {
 	for _, conn := range ready {
-		switch s, stream := e.ownerOf(conn); {
-		case stream != nil:
-			stream.listen()
-		case s != nil && s.serve():
-			worked = true
-		}
+		worked = e.serve(conn) || worked
 	}
 	return worked
+}
+
+func (e *Endpoint) serve(conn link.Conn) (worked bool) {
+	s, stream := e.ownerOf(conn)
+	if stream != nil {
+		stream.listen()
+	}
+	return s != nil && s.serve()
 }
 
 // Park tells the background that a caller is going to sleep.
@@ -111,7 +121,7 @@ func (e *Endpoint) serveInBackground() {
 			}
 			continue
 		}
-		if rest = standbyTime; e.serveAll(e.link.Poll(ready[:0], time.Minute)) {
+		if rest = standbyTime; e.serveAll(e.poller.Poll(ready[:0], time.Minute)) {
 			e.spinWhileParked()
 		}
 	}
@@ -191,5 +201,7 @@ func (e *Endpoint) stopServing() {
 		s.ended = true
 		s.mu.Unlock()
 	}
-	e.link.Wake()
+	if e.poller != nil {
+		e.poller.Wake()
+	}
 }

@@ -4,9 +4,10 @@
 //
 // One goroutine, the pump, is locked to its thread and makes every MPI call. Callers only move
 // bytes to and from a stream's queues. The pump cuts those into frames, each one MPI message on a
-// private communicator, and sorts the frames that arrive into their streams. A writer may be one
-// window ahead of its reader, so the pump can accept every frame at once and no stream holds up
-// another.
+// private communicator, and sorts the frames that arrive into their streams. It serves requests
+// itself, since a rank often has one core and a switch of threads costs microseconds. A writer may
+// be one window ahead of its reader, so the pump can accept every frame at once and no stream holds
+// up another.
 //
 // MPI offers nothing to sleep on. The pump polls while frames move, and then between naps that
 // grow with the silence.

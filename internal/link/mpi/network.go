@@ -8,32 +8,29 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/go-pgas/pgas/internal/link"
 	"github.com/go-pgas/pgas/internal/wait"
 )
 
-// network is the [link.Link] of a [Session]: the table of its streams, which callers and the pump
+// network is the [link.Driven] of a [Session]: the table of its streams, which callers and the pump
 // share. No stream's lock is taken while mu is held.
 type network struct {
 	size      int
 	pumpBell  *wait.Bell
-	pollBell  *wait.Bell
-	woken     atomic.Bool
 	hasOutput atomic.Bool
+	server    atomic.Pointer[func(link.Conn)]
+	stirred   []*stream // accepted streams that may need serving; only the pump uses it
 
-	mu       sync.Mutex // guards the rest
-	streams  map[streamID]*stream
-	accepted []*stream
-	output   []*stream // those with something to send
-	serial   uint32
-	turn     int
-	ended    error
+	mu      sync.Mutex // guards the rest
+	streams map[streamID]*stream
+	output  []*stream // those with something to send
+	serial  uint32
+	ended   error
 }
 
 func newNetwork() *network {
-	return &network{pumpBell: newBell(), pollBell: newBell(), streams: map[streamID]*stream{}}
+	return &network{pumpBell: newBell(), streams: map[streamID]*stream{}}
 }
 
 // Dial implements [link.Link]. It sends nothing: a stream's first frame opens it.
@@ -55,14 +52,9 @@ func (n *network) Dial(ctx context.Context, rank int) (link.Conn, error) {
 
 // add makes a stream. The caller holds mu.
 func (n *network) add(id streamID) *stream {
-	s := &stream{streamID: id, network: n, bell: n.pollBell, credit: windowBytes, announced: !id.dialled}
+	s := &stream{streamID: id, network: n, bell: newBell(), interest: link.Readable, credit: windowBytes, announced: !id.dialled}
 	s.state.Store(uint32(link.Writable))
-	s.interest.Store(uint32(link.Readable))
-	if n.streams[id] = s; id.dialled {
-		s.bell = newBell()
-	} else {
-		n.accepted = append(n.accepted, s)
-	}
+	n.streams[id] = s
 	return s
 }
 
@@ -70,41 +62,34 @@ func (n *network) forget(s *stream) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	delete(n.streams, s.streamID)
-	n.accepted = slices.DeleteFunc(n.accepted, func(other *stream) bool { return other == s })
 }
 
-// Poll implements [link.Link].
-func (n *network) Poll(ready []link.Conn, timeout time.Duration) []link.Conn {
-	before := len(ready)
-	look := func() bool {
-		ready = n.appendReady(ready)
-		return len(ready) > before
-	}
-	if timeout > 0 {
-		sleep(n.pollBell, timeout, func() bool { return look() || n.woken.Swap(false) })
-	} else if !look() {
-		wait.Yield() // the pump may need this core
-	}
-	return ready
+// Drive implements [link.Driven].
+func (n *network) Drive(serve func(link.Conn)) {
+	n.server.Store(&serve)
+	n.pumpBell.Ring()
 }
 
-// appendReady starts at another stream each time, so that none is starved.
-func (n *network) appendReady(ready []link.Conn) []link.Conn {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.turn++
-	for i := 0; i < len(n.accepted) && len(ready) < cap(ready); i++ {
-		if s := n.accepted[(n.turn+i)%len(n.accepted)]; s.satisfies(link.Interest(s.interest.Load())) {
-			ready = append(ready, s)
+func (n *network) stir(s *stream) {
+	if !s.dialled && !s.stirred {
+		s.stirred, n.stirred = true, append(n.stirred, s)
+	}
+}
+
+// serve gives each stream that is ready one turn, and reports whether there was any.
+func (n *network) serve() (served bool) {
+	server := n.server.Load()
+	if server == nil {
+		return false
+	}
+	n.stirred = slices.DeleteFunc(n.stirred, func(s *stream) bool {
+		if s.stirred = s.satisfies(s.interest) && !s.isClosed(); s.stirred {
+			(*server)(s)
+			served = true
 		}
-	}
-	return ready
-}
-
-// Wake implements [link.Link].
-func (n *network) Wake() {
-	n.woken.Store(true)
-	n.pollBell.Ring()
+		return !s.stirred
+	})
+	return served
 }
 
 // Close implements [link.Link]. The pump goes on sending what was written until the session ends.
@@ -112,14 +97,14 @@ func (n *network) Close() error {
 	for _, s := range n.stop(net.ErrClosed) {
 		_ = s.Close() // never fails
 	}
-	n.Wake()
 	return nil
 }
 
-// fail breaks every stream.
+// fail breaks every stream. Only the pump calls it.
 func (n *network) fail(cause error) {
 	for _, s := range n.stop(cause) {
 		s.end(cause)
+		n.stir(s)
 	}
 }
 
@@ -171,5 +156,6 @@ func (n *network) deliver(rank int, frame []byte) {
 	n.mu.Unlock()
 	if s != nil {
 		s.accept(h, frame[headerBytes:])
+		n.stir(s)
 	}
 }

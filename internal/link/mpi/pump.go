@@ -12,6 +12,9 @@ import (
 const (
 	// spinTime is how long after the last frame the pump polls without a nap.
 	spinTime = 300 * time.Microsecond
+	// answerTime is how long the pump keeps its core after sending a request. The caller has only to
+	// wait, and switching to it and back costs more than a fast network's round trip.
+	answerTime = 10 * time.Microsecond
 	// A nap is a share of the silence so far, so it delays a frame by little more than that share.
 	napShare    = 32
 	shortestNap = 10 * time.Microsecond
@@ -51,20 +54,26 @@ type pump struct {
 	network   *network
 	output    []*stream // those that wait for the carrier
 	broken    error
+	asked     bool        // a request has left, and nothing has come since
 	contested time.Time   // until then, the pump does not yield
 	abandoned atomic.Bool // ends every wait
 }
 
 // until moves frames until done returns true. Whoever else makes it true rings the pump's bell.
 func (p *pump) until(done func() bool) error {
-	deliver := p.network.deliver
+	deliver := func(rank int, frame []byte) {
+		p.asked = false
+		p.network.deliver(rank, frame)
+	}
 	for active := time.Now(); !done(); {
 		if p.abandoned.Load() {
 			return boot.ErrClosed
 		}
 		if p.step(deliver) {
 			active = time.Now()
-		} else if silence := time.Since(active); silence < spinTime && active.After(p.contested) {
+		} else if silence := time.Since(active); p.asked && silence < answerTime {
+			continue
+		} else if silence < spinTime && active.After(p.contested) {
 			p.yield()
 		} else {
 			p.network.pumpBell.Sleep(min(max(silence/napShare, shortestNap), longestNap), p.network.hasOutput.Load)
@@ -82,25 +91,30 @@ func (p *pump) yield() {
 	}
 }
 
-// step sends and receives what it can, and reports whether anything moved.
+// step sends, receives and serves what it can, and reports whether anything moved.
 func (p *pump) step(deliver func(int, []byte)) (moved bool) {
+	if moved = p.send(); p.broken == nil {
+		progressed, err := p.carrier.progress(deliver)
+		p.check(err)
+		moved = moved || progressed
+	}
+	return p.network.serve() || moved
+}
+
+func (p *pump) send() (sent bool) {
 	p.output = slices.DeleteFunc(p.network.takeOutput(p.output), func(s *stream) (finished bool) {
-		for more := true; more && p.broken == nil; moved = true {
+		for more := true; more && p.broken == nil; sent = true {
 			frame := p.carrier.buffer(s.peer)
 			if frame == nil {
 				return false
 			}
 			frame, more = s.fill(frame)
+			p.asked = p.asked || s.dialled
 			p.check(p.carrier.send(s.peer, frame))
 		}
 		return true
 	})
-	if p.broken != nil {
-		return false
-	}
-	received, err := p.carrier.progress(deliver)
-	p.check(err)
-	return moved || received
+	return sent
 }
 
 // check fails the streams at MPI's first error, after which its state is undefined.

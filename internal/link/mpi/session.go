@@ -110,7 +110,7 @@ func (*Session) Launcher() string { return "MPI_Init of " + Library() }
 func (s *Session) Secret() []byte { return slices.Clone(s.secret) }
 
 // Link returns the session's link, which is to be closed before the session.
-func (s *Session) Link() link.Link { return s.pump.network }
+func (s *Session) Link() link.Driven { return s.pump.network }
 
 // Allgather implements [boot.Session].
 func (s *Session) Allgather(ctx context.Context, mine []byte) ([][]byte, error) {

@@ -21,14 +21,18 @@ const patience = 30 * time.Second
 
 // connect opens a stream, and returns both ends with nothing left to read.
 func connect(t *testing.T, from, to *Session) (dialled, accepted link.Conn) {
+	arrived := make(chan link.Conn, 1)
+	to.Link().Drive(func(c link.Conn) {
+		c.Watch(0) // the test does the reading
+		arrived <- c
+	})
 	dialled, err := from.Link().Dial(t.Context(), to.Rank())
 	require.NoError(t, err)
 	writeAll(t, dialled, []byte{1})
-	ready := to.Link().Poll(make([]link.Conn, 0, 2), patience)
-	require.Len(t, ready, 1)
-	require.Equal(t, from.Rank(), ready[0].Peer())
-	require.Equal(t, []byte{1}, read(t, ready[0], 1))
-	return dialled, ready[0]
+	accepted = <-arrived
+	require.Equal(t, from.Rank(), accepted.Peer())
+	require.Equal(t, []byte{1}, read(t, accepted, 1))
+	return dialled, accepted
 }
 
 func writeAll(t *testing.T, c link.Conn, data []byte) {
@@ -81,7 +85,6 @@ func TestStreamsOfOnePairCarryTheirOwnBytesBothWays(t *testing.T) {
 func TestAnUnreadStreamStopsItsWriterAndNoOther(t *testing.T) {
 	ranks := fakeJob(t, 2)
 	stuck, unread := connect(t, ranks[0], ranks[1])
-	unread.Watch(0)
 	for _, want := range []int{windowBytes - 1, 0} {
 		n, err := stuck.Write(make([]byte, 2*windowBytes), nil)
 		require.NoError(t, err)
@@ -108,12 +111,21 @@ func TestClosingALinkDeliversWhatWasWritten(t *testing.T) {
 	assert.ErrorIs(t, err, io.EOF)
 }
 
-func TestPollingDoesNotAllocateAndCanBeWoken(t *testing.T) {
-	ranks := fakeJob(t, 1)
-	network, ready := newNetwork(), make([]link.Conn, 0, 1)
-	assert.Less(t, testing.AllocsPerRun(1000, func() { network.Poll(ready, 0) }), 1.0)
-	ranks[0].Link().Wake()
-	assert.Empty(t, ranks[0].Link().Poll(ready, time.Hour))
+func TestAStreamIsServedForAsLongAsItIsReady(t *testing.T) {
+	ranks := fakeJob(t, 2)
+	dialled, err := ranks[0].Link().Dial(t.Context(), 1)
+	require.NoError(t, err)
+	data := noise(1, 100)
+	writeAll(t, dialled, data) // before anything serves
+	ranks[1].Link().Drive(func(c link.Conn) {
+		var one [1]byte
+		if _, err := c.Read(one[:], nil); err == nil {
+			_, _ = c.Write(one[:], nil) // the echo shows whether it worked
+		} else {
+			_ = c.Close()
+		}
+	})
+	assert.Equal(t, data, read(t, dialled, len(data)))
 }
 
 func TestABadFrameBreaksTheStream(t *testing.T) {

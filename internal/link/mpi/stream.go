@@ -26,8 +26,11 @@ type stream struct {
 	network *network
 	bell    *wait.Bell // of whoever sleeps on this stream
 
-	state    atomic.Uint32 // the interests that are satisfied, so that polling takes no lock
-	interest atomic.Uint32
+	state atomic.Uint32 // the interests that are satisfied, so that polling takes no lock
+
+	// Only the pump uses these two.
+	interest link.Interest
+	stirred  bool
 
 	mu        sync.Mutex // guards the rest
 	in, out   bytes.Buffer
@@ -72,7 +75,6 @@ func (s *stream) hasNews() bool { return s.out.Len() > 0 || s.owed >= windowByte
 // Read implements [link.Conn].
 func (s *stream) Read(head, tail []byte) (int, error) {
 	if !s.satisfies(link.Readable) {
-		wait.Yield() // the pump may need this core
 		return 0, nil
 	}
 	s.mu.Lock()
@@ -91,7 +93,6 @@ func (s *stream) Read(head, tail []byte) (int, error) {
 // Write implements [link.Conn].
 func (s *stream) Write(head, tail []byte) (n int, err error) {
 	if !s.satisfies(link.Writable) {
-		wait.Yield()
 		return 0, nil
 	}
 	s.mu.Lock()
@@ -108,12 +109,7 @@ func (s *stream) Write(head, tail []byte) (n int, err error) {
 }
 
 // Watch implements [link.Conn].
-func (s *stream) Watch(interest link.Interest) {
-	s.interest.Store(uint32(interest))
-	if s.satisfies(interest) {
-		s.bell.Ring()
-	}
-}
+func (s *stream) Watch(interest link.Interest) { s.interest = interest }
 
 // Await implements [link.Conn].
 func (s *stream) Await(interest link.Interest, timeout time.Duration) {
@@ -125,6 +121,12 @@ func (s *stream) Check() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.failure()
+}
+
+func (s *stream) isClosed() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.closed
 }
 
 func (s *stream) failure() error {
