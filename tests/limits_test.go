@@ -21,6 +21,7 @@ import (
 	"github.com/go-pgas/pgas/internal/gatest"
 	"github.com/go-pgas/pgas/internal/jobtest"
 	"github.com/go-pgas/pgas/internal/launch"
+	"github.com/go-pgas/pgas/internal/race"
 	"github.com/go-pgas/pgas/strided"
 	"github.com/go-pgas/pgas/win"
 )
@@ -73,7 +74,7 @@ func passLimits(r *jobtest.Rank, args []string) {
 
 func TestLimitsRefuseQuicklyInLittleMemory(t *testing.T) {
 	needLinux(t)
-	if slabsAreOnTheHeap() {
+	if race.Enabled {
 		t.Skip("the race detector does not fit under the cap")
 	}
 	eachMix(t, func(t *testing.T, mix jobtest.Mix) {

@@ -3,7 +3,6 @@ package tests
 import (
 	"math/bits"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/ga"
 	"github.com/go-pgas/pgas/internal/jobtest"
+	"github.com/go-pgas/pgas/internal/race"
 )
 
 // liveHeap is collective: all ranks stand still while the process's heap is measured.
@@ -27,13 +27,6 @@ func liveHeap(r *jobtest.Rank) int {
 	return bytes
 }
 
-// slabsAreOnTheHeap reports whether in-process jobs take their memory from Go, as they do for the
-// race detector.
-func slabsAreOnTheHeap() bool {
-	build, ok := debug.ReadBuildInfo()
-	return ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-}
-
 func TestManySmallArraysCostLittle(t *testing.T) {
 	n := sized(10_000, 100_000)
 	for _, mix := range sized(allMixes()[:1], allMixes()) {
@@ -47,7 +40,7 @@ func TestManySmallArraysCostLittle(t *testing.T) {
 			}
 			r.NoError(rt.Barrier())
 			heap, after := liveHeap(r)-heap, r.Stats().Memory
-			if slabsAreOnTheHeap() {
+			if race.Enabled { // which takes slabs from the heap
 				heap -= r.Size() * (after.RegisteredBytes - before.RegisteredBytes)
 			}
 			const data = 10 * 10 * 8 / 4

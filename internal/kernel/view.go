@@ -4,6 +4,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/cpu"
+
+	"github.com/go-pgas/pgas/internal/race"
 )
 
 // SizeOf returns the bytes in one T.
@@ -52,6 +54,9 @@ func Bytes[T Element](s []T) []byte {
 // Cast returns the whole elements in b, which need not be aligned.
 func Cast[T Element](b []byte) []T {
 	var v T
+	if race.Enabled && b != nil && uintptr(len(b)) < unsafe.Sizeof(v) {
+		return []T{} // that build also checks that a whole T is behind every pointer to one
+	}
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b))), uintptr(len(b))/unsafe.Sizeof(v))
 }
 
