@@ -4,13 +4,15 @@
 //	pgas run -n 2 ./benchmarks/yardstick [NAME-PREFIX ...]
 //
 // In the one-sided cases rank 0 works on rank 1's memory while rank 1 waits in a barrier, and each
-// operation includes its remote completion.
+// operation includes its remote completion. The prefix Bare adds loops that do without the library.
 package main
 
 import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/go-pgas/pgas/armci"
 	"github.com/go-pgas/pgas/benchmarks/internal/timing"
@@ -39,7 +41,11 @@ func run(c *comm.Comm) error {
 		return err
 	}
 	b := &bench{rt: rt, local: make([]float64, edge*edge)}
-	for _, group := range []func() ([]timing.Case, error){b.armciCases, b.arrayCases} {
+	groups := []func() ([]timing.Case, error){b.armciCases, b.arrayCases}
+	if slices.ContainsFunc(os.Args[1:], func(prefix string) bool { return strings.HasPrefix(prefix, "Bare") }) {
+		groups = append(groups, b.bareCases)
+	}
+	for _, group := range groups {
 		cases, err := group()
 		if err == nil {
 			err = timing.Run(rt, os.Args[1:], cases...)
