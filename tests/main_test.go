@@ -26,6 +26,7 @@ func programs() []program {
 	return []program{
 		conform, dieDuringWait, keepBusy, fillWhileOthersEnd, mismatchArrays, arriveLate, askTooMuch, computeAsTarget, contend, waitForLast,
 		flood, manyArrays, reopen, checkpointOnSignal, describeJob, deadlock, meetStrangers, endWhileInUse, passLimits,
+		updateWaitingRank,
 	}
 }
 

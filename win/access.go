@@ -111,7 +111,7 @@ func adoptKind(u *kernel.Update, there, here *plan.Plan) error {
 	case here.Kind() != kernel.Uint8:
 		return fault.Type.Errorf("the origin is of %v and the target of %v", here.Kind(), there.Kind())
 	}
-	if plain != nil && runCount(plain) > 1 { // whose runs might split an element
+	if plain != nil && plain.Runs() > 1 { // whose runs might split an element
 		if u.Op == shm.Put || u.Op == shm.Get {
 			return nil
 		}
@@ -122,14 +122,6 @@ func adoptKind(u *kernel.Update, there, here *plan.Plan) error {
 		return fault.Type.Errorf("a byte cannot scale %v", u.Kind)
 	}
 	return nil
-}
-
-// runCount returns how many runs a layout has, which is not empty.
-func runCount(p *plan.Plan) int {
-	if _, run, _, regular := p.Nest(); regular {
-		return p.Size() / run
-	}
-	return p.Listed()
 }
 
 // checkOp applies the window's options to an operation, and refuses one that its elements lack.

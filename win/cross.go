@@ -13,9 +13,10 @@ import (
 	"github.com/go-pgas/pgas/internal/shm"
 )
 
-// This file reaches the ordinary memory of a rank on this host by system calls. An update reads,
-// combines and writes back under the owner's stripe lock, like any other. The calls say exactly how
-// much they moved, so after a failure pt2pt does the rest and nothing is applied twice.
+// This file reaches the ordinary memory of a rank on this host. An access goes to that rank's
+// desk if it is waiting in the library, and otherwise by system calls. There an update reads,
+// combines and writes back under the owner's stripe lock, like any other. Both ways say exactly how
+// much they did, so after a failure pt2pt does the rest and nothing is applied twice.
 
 const (
 	crossBatchBytes = 64 << 20
@@ -23,11 +24,17 @@ const (
 	crossFewRuns, crossShortRun = 16, 512
 )
 
-// crosses reports whether an access to a target that has a process goes by system calls.
+// crosses reports whether an access to a target that has a process goes by this file.
 func (w *window) crosses(t *target, there *plan.Plan) bool {
-	runs := runCount(there)
+	return w.suitsSystemCalls(t, there) || t.process.Works() && !t.peer.Pending() && w.visitor(t).Likely(there)
+}
+
+func (w *window) suitsSystemCalls(t *target, there *plan.Plan) bool {
+	runs := there.Runs()
 	return w.engines&settings.Pt2pt == 0 || t.process.Works() && (runs <= crossFewRuns || there.Size()/runs > crossShortRun)
 }
+
+func (w *window) visitor(t *target) *shm.Visitor { return w.group.Owner().Visitor(t.peer.Rank()) }
 
 // crossTransfer performs a checked access.
 func (w *window) crossTransfer(a *access, there *plan.Plan, local []byte, here *plan.Plan) error {
@@ -57,9 +64,12 @@ func (w *window) crossPacked(a *access, there *plan.Plan, operand, old []byte) e
 	if done == there.Size() || err != nil {
 		return err
 	}
-	at := there.Walk(0)
-	at.Skip(done)
-	rest := plan.Irregular(a.update.Kind, at.AppendRuns(nil, math.MaxInt, math.MaxInt))
+	rest := *there
+	if done > 0 {
+		at := there.Walk(0)
+		at.Skip(done)
+		rest = plan.Irregular(a.update.Kind, at.AppendRuns(nil, math.MaxInt, math.MaxInt))
+	}
 	here := plan.Contiguous(a.update.Kind, rest.Size())
 	switch {
 	case old == nil:
@@ -70,12 +80,24 @@ func (w *window) crossPacked(a *access, there *plan.Plan, operand, old []byte) e
 	return a.target.peer.Stream().Fetch(a.wire(), &rest, operand[min(done, len(operand)):], old[done:])
 }
 
-// cross does as much of an access as the calls will, in whole elements, and returns how many bytes
-// that is. If expected is not nil, the access is a compare-and-swap.
+// cross does as much of an access as it can, in whole elements, and returns how many bytes that
+// is. If expected is not nil, the access is a compare-and-swap.
 func (w *window) cross(a *access, there *plan.Plan, operand, old, expected []byte) (done int, err error) {
-	t, op := a.target, a.update.Op
+	t := a.target
 	if err := t.settle(); err != nil {
 		return 0, err
+	}
+	ask := func() (int, error) {
+		return w.visitor(t).Ask(&shm.Access{
+			Key: t.key, Update: a.update, Base: a.start + a.base, Layout: there, Operand: operand, Old: old, Expected: expected,
+		})
+	}
+	// A detach waits for the request in hand, so only a series of them needs a pin to be done whole.
+	single := shm.OneRequest(there)
+	if single {
+		if done, err = ask(); done > 0 || err != nil {
+			return done, err
+		}
 	}
 	if w.dynamic != nil {
 		users, err := w.pinRegion(a)
@@ -84,8 +106,20 @@ func (w *window) cross(a *access, there *plan.Plan, operand, old, expected []byt
 		}
 		defer atomic.AddInt64(users, -1)
 	}
+	if !single {
+		done, err = ask()
+	}
+	if done == there.Size() || err != nil || !w.suitsSystemCalls(t, there) {
+		return done, err
+	}
+	return w.crossBySystemCalls(a, there, done, operand, old, expected)
+}
+
+// crossBySystemCalls goes on with an access of which some bytes are done.
+func (w *window) crossBySystemCalls(a *access, there *plan.Plan, done int, operand, old, expected []byte) (_ int, err error) {
 	var room [crossmem.MaxRuns]plan.Run
-	for at := there.Walk(a.base); at.Left() > 0 && err == nil && t.process.Works(); {
+	t, op, at := a.target, a.update.Op, there.Walk(a.base)
+	for at.Skip(done); at.Left() > 0 && err == nil && t.process.Works(); {
 		runs, n := nextBatch(room[:0], &at, t, a.update)
 		var moved int
 		switch op {

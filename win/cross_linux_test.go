@@ -52,6 +52,14 @@ func TestOrdinaryMemoryGoesBySystemCallsUnlessTheyAreOff(t *testing.T) {
 	}
 }
 
+func await(r *jobtest.Rank, event <-chan struct{}) {
+	select {
+	case <-event:
+	case <-r.Context().Done():
+		r.FailNow("the job has failed")
+	}
+}
+
 // twice maps three pages two times over. From page bad on, the second mapping has a protection.
 func twice(t *testing.T, bad, protection int) (whole, faulty []byte) {
 	page := os.Getpagesize()
@@ -95,15 +103,21 @@ func TestFailingSystemCallsApplyEverythingOnce(t *testing.T) {
 			data := kernel.Cast[complex128](whole[skew:])[:2*os.Getpagesize()/16+4]
 			filled := func(v complex128) []complex128 { return slices.Repeat([]complex128{v}, len(data)) }
 			copy(data, filled(before))
+			away, finished := make(chan struct{}), make(chan struct{})
 			jobtest.Run(t, 2, func(r *jobtest.Rank) {
 				w, err := win.Create(r.Comm, data[:len(data)*r.Rank()], win.AlwaysOpen())
 				r.NoError(err)
-				if local := filled(operand); r.Rank() == 0 {
+				if local := filled(operand); r.Rank() == 1 { // which would serve small operations if it waited in a call
+					close(away)
+					await(r, finished)
+				} else {
+					await(r, away)
 					r.True(w.Crosses(1))
 					w.Misdirect(1, kernel.Address(faulty[skew:]))
 					r.NoError(k.do(w, local))
 					r.Equal(filled(k.local), local, "%s with hole %v", name, hole)
 					r.Equal(name == "get" && hole[1] == unix.PROT_READ, w.Crosses(1))
+					close(finished)
 				}
 				r.NoError(w.Free())
 			}, comm.Engine("shm,pt2pt"), comm.Set("PGAS_CROSS_MEMORY", "true"))

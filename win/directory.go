@@ -89,8 +89,8 @@ func (w *window) list(start int, memory []byte) error {
 	})
 }
 
-// unlist removes an entry, and waits for the system calls that may have found it: the collector
-// may reuse its memory afterwards.
+// unlist removes an entry, and waits for the requests and system calls that may have found it: the
+// collector may reuse its memory afterwards.
 func (w *window) unlist(start int) error {
 	var users *int64
 	if err := w.withDirectory(w.group.Me(), func(head, entries []int64) error {
@@ -100,6 +100,9 @@ func (w *window) unlist(start int) error {
 		users = &head[headUsers+(atomic.AddInt64(&head[headDetaches], 1)-1)%2]
 		return nil
 	}); err != nil {
+		return err
+	}
+	if err := w.group.Owner().Clerk.Finish(); err != nil {
 		return err
 	}
 	return w.locker.Waiter.Retry(func() bool { return atomic.LoadInt64(users) == 0 })

@@ -72,6 +72,7 @@ func (r *Rank) finish(cause error) error {
 		g.Refuse()
 	}
 	guard.DrainAll(guards)
+	r.Waiter.Retire()
 	return errors.Join(cause, r.Endpoint.Close())
 }
 

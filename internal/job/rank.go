@@ -31,6 +31,7 @@ type Rank struct {
 	Waiter   wait.Waiter
 	Locker   shm.Locker
 	Unfenced guard.Debt // of non-blocking puts
+	Clerk    shm.Clerk
 	Endpoint *pt2pt.Endpoint
 	Profile  *profile.Recorder // nil unless the job is profiled
 
@@ -42,6 +43,7 @@ type Rank struct {
 	allocator  *slab.Allocator
 	self       *neighbour
 	neighbours map[int]*neighbour // the ranks of this host, self included
+	visitors   []*shm.Visitor     // to their desks, by rank
 	postman    shm.Postman
 	sends      sendQueues
 	exposures  exposures
@@ -83,6 +85,7 @@ func newRank(ctx context.Context, id int, s settings.Job, b backing, machineRank
 	r.neighbours = map[int]*neighbour{id: r.self}
 	r.Waiter = wait.Waiter{Bell: r.self.Bell, InProcess: inProcess, HasLeft: r.hasLeft, Abandoned: r.abandoned}
 	r.Locker = shm.Locker{Name: uint32(id) + 1, Waiter: &r.Waiter}
+	r.Clerk = shm.Clerk{Desk: &r.self.control.Desk, Locker: &r.Locker, Resolve: engineView{r}.Resolve}
 	r.postman = shm.Postman{Inbox: r.self.Inbox, Box: mail.NewBox(r.self.Bell)}
 	return r, r.self.publish(piece.Region, piece.Offset), nil
 }
@@ -98,7 +101,11 @@ func crowded(ranks, cores int) bool {
 // start completes a rank whose neighbours and leaders are known.
 func (r *Rank) start(ctx context.Context, network link.Link) {
 	r.Endpoint = pt2pt.New(pt2pt.Config{Rank: engineView{r}, Size: len(r.leaders), Link: network, Locker: &r.Locker, Mailbox: r.postman.Box})
-	r.Waiter.Network = r.Endpoint
+	r.Waiter.Network, r.Waiter.Desk = r.Endpoint, &r.Clerk
+	r.visitors = make([]*shm.Visitor, len(r.leaders))
+	for rank, n := range r.neighbours {
+		r.visitors[rank] = shm.NewVisitor(&n.control.Desk, n.Bell, &r.Locker)
+	}
 	r.startProfile()
 	everyone := make([]int, len(r.leaders))
 	for i := range everyone {
@@ -138,6 +145,9 @@ func (r *Rank) Memory() slab.Stats { return r.allocator.Stats() }
 
 // SharesHost reports whether a rank of the job shares memory with this one.
 func (r *Rank) SharesHost(rank int) bool { return r.leaders[rank] == r.leaders[r.id] }
+
+// Visitor returns the way to the desk of a rank on this host.
+func (r *Rank) Visitor(rank int) *shm.Visitor { return r.visitors[rank] }
 
 // Wake makes the waits of a rank look again at what this one has written to it.
 func (r *Rank) Wake(rank int) error {

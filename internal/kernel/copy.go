@@ -34,6 +34,18 @@ func Copy(dst, src []byte) {
 	}
 }
 
+// CopyAcross is Copy to or from memory that another core has just used. That is never in the
+// first-level cache, so a string move wins much sooner.
+func CopyAcross(dst, src []byte) {
+	const shortest = 2 << 10
+	if r := (Rows{Bytes: len(src), Count: 1}); r.Bytes >= shortest && vectorized() &&
+		r.check(len(dst), len(src)) && r.apart(dst, src) && suitsStringMove(Address(dst), Address(src)) {
+		r.run(stringLoop, dst, src, nil)
+	} else {
+		Copy(dst, src)
+	}
+}
+
 // CopyRows copies the runs in order, each as Copy does.
 func CopyRows(dst, src []byte, r Rows) {
 	switch {

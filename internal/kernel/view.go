@@ -82,6 +82,9 @@ func ScalarOf[T Element](v T) Scalar {
 // address returns where the element in s starts.
 func (s *Scalar) address() *byte { return (*byte)(unsafe.Pointer(s)) }
 
+// Bytes returns the memory of s.
+func (s *Scalar) Bytes() []byte { return unsafe.Slice(s.address(), unsafe.Sizeof(*s)) }
+
 // ValueOf returns the T that ScalarOf stored in s.
 func ValueOf[T Element](s Scalar) T { return *(*T)(unsafe.Pointer(&s)) }
 

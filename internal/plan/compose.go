@@ -62,8 +62,8 @@ func (p *Plan) place(lower, extent int, marked bool) Plan {
 	return out
 }
 
-// runCount returns how many runs p lists, with its loops unrolled.
-func (p *Plan) runCount() int {
+// Runs returns how many runs p lists, with its loops unrolled.
+func (p *Plan) Runs() int {
 	if p.size == 0 {
 		return 0
 	}
@@ -83,7 +83,7 @@ func Join(kind kernel.Kind, n int, part func(i int) Plan) Plan {
 		if p.defect != Sound {
 			return p
 		}
-		if total += p.runCount(); total > MaxRuns {
+		if total += p.Runs(); total > MaxRuns {
 			return Defective(TooManyRuns, total)
 		}
 		if p.marked {

@@ -204,7 +204,7 @@ func (p *Plan) Listed() int {
 	if p.runs == nil {
 		return 0
 	}
-	return p.runCount()
+	return p.Runs()
 }
 
 // Block returns p as one block, if it is one.

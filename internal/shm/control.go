@@ -1,7 +1,7 @@
 // Package shm is the shared-memory engine. The origin does the work itself in the target's mapped
 // memory ([Memory]), under the target's striped locks where atomicity is promised. The package
 // also has the other things that ranks on one host share: a [Board] for collectives, an inbox for
-// messages, and a record of the job's failure.
+// messages, a [Desk] for memory that cannot be mapped, and a record of the job's failure.
 package shm
 
 import (
@@ -25,6 +25,7 @@ type Control struct {
 	Failure FailureRecord // used in the control block of the host's first rank only
 	Locks   Locks
 	Inbox   Inbox
+	Desk    Desk
 }
 
 // ControlBytes is the size of a control block.

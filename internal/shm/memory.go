@@ -114,6 +114,13 @@ func (m *Memory) Apply(by *Locker, u kernel.Update, local, old []byte, rows kern
 	case AtomicGet:
 		u.Op, old = kernel.NoOp, local
 	}
+	// Rows that overlap each find what those before have left.
+	for ; old != nil && rows.Count > 1 && max(rows.DstStride, -rows.DstStride) < rows.Bytes; rows.Count-- {
+		if err := m.Apply(by, u, local, old, kernel.Rows{Dst: rows.Dst, Src: rows.Src, Bytes: rows.Bytes, Count: 1}); err != nil {
+			return err
+		}
+		rows.Dst, rows.Src = rows.Dst+rows.DstStride, rows.Src+rows.SrcStride
+	}
 	for piece := range m.Stripes(rows, u.Kind.Size()) {
 		lock := m.LockAt(piece.Dst)
 		if err := lock.Acquire(by); err != nil {

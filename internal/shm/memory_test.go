@@ -78,3 +78,11 @@ func TestWaitForADeadHolderEndsWithTheJob(t *testing.T) {
 	go by.Waiter.Fail(died)
 	require.ErrorIs(t, lock.Acquire(by), died)
 }
+
+func TestOverlappingRowsFetchInOrder(t *testing.T) {
+	m, old := Memory{Bytes: make([]byte, 4), Locks: new(Locks)}, make([]byte, 6)
+	rows := kernel.Rows{DstStride: 1, SrcStride: 2, Bytes: 2, Count: 3}
+	require.NoError(t, m.Apply(newLocker(0), kernel.Update{Op: kernel.Sum, Kind: kernel.Uint8}, []byte{1, 2, 3, 4, 5, 6}, old, rows))
+	require.Equal(t, []byte{0, 0, 2, 0, 4, 0}, old)
+	require.Equal(t, []byte{1, 5, 9, 6}, m.Bytes)
+}

@@ -23,17 +23,21 @@ type Spin struct {
 	waiter    *Waiter
 	turns     int
 	idleSince time.Time
-	exclusive bool // this wait holds the rank's one right to spin at length
+	exclusive bool // this wait holds the rank's one right to spin at length, and serves the desk
+	busy      bool // it has been extended since the last look
 }
 
 // Spin starts a wait.
 func (w *Waiter) Spin() Spin { return Spin{waiter: w} }
 
-// More serves the network once and reports whether to look again rather than sleep. Work on the
-// network extends the spin.
+// More serves the network and the desk once, and reports whether to look again rather than sleep.
+// Work on either extends the spin.
 func (s *Spin) More() bool {
 	w := s.waiter
 	if w.Network.Poll() {
+		s.Extend()
+	}
+	if s.exclusive && w.Desk != nil && w.Desk.Serve() {
 		s.Extend()
 	}
 	s.turns++
@@ -72,10 +76,15 @@ func (s *Spin) worthwhile() bool {
 	if !s.exclusive {
 		s.exclusive = w.spinning.CompareAndSwap(false, true)
 	}
-	if s.idleSince.IsZero() {
+	var idle time.Duration
+	switch {
+	case s.busy: // the next request should not wait for a reading of the clock
+		s.busy, s.idleSince = false, time.Time{}
+	case s.idleSince.IsZero():
 		s.idleSince = time.Now()
+	default:
+		idle = time.Since(s.idleSince)
 	}
-	idle := time.Since(s.idleSince)
 	if idle > spinTime || !s.exclusive || w.Err() != nil || w.displaced.Load() && w.displaced.Swap(false) {
 		return false
 	}
@@ -91,16 +100,19 @@ func (s *Spin) worthwhile() bool {
 
 // Extend restarts the spin's time because the wait is getting somewhere.
 func (s *Spin) Extend() {
-	s.idleSince = time.Time{}
+	s.busy = true
 	if s.waiter.Crowded {
 		s.turns = 0
 	}
 }
 
-// Stop ends a spin for which More has not returned false.
+// Stop ends a spin, unless More has done so.
 func (s *Spin) Stop() {
 	if s.exclusive {
 		s.exclusive = false
+		if desk := s.waiter.Desk; desk != nil {
+			desk.Close()
+		}
 		s.waiter.spinning.Store(false)
 	}
 }

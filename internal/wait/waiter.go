@@ -24,6 +24,15 @@ type Network interface {
 	Unpark()
 }
 
+// Desk is where the other ranks of the host leave requests, for as long as this one spins anyway.
+type Desk interface {
+	// Serve opens the desk, does what is there, and reports whether there was anything.
+	Serve() bool
+	Close()
+	// Called reports whether a rank has rung the bell to have the desk opened.
+	Called() bool
+}
+
 // Reason says what a wait is for.
 type Reason struct {
 	Call string
@@ -48,6 +57,7 @@ func (r Reason) String() string {
 type Waiter struct {
 	Bell      *Bell
 	Network   Network
+	Desk      Desk // may be nil
 	Crowded   bool // the host's ranks outnumber its cores
 	InProcess bool // the other ranks are goroutines
 	// HasLeft reports whether a rank has finished its work, and starts watching it.
@@ -83,39 +93,70 @@ func (w *Waiter) Err() error {
 
 // Until waits until done returns true. Whoever makes it true must ring the rank's bell.
 func (w *Waiter) Until(why Reason, done func() bool) error {
-	spin := w.Spin()
-	for more := true; more; more = spin.More() {
-		if done() {
-			spin.Stop()
-			return nil
+	var checked time.Time
+	for !w.spinUntil(&why, &checked, done) {
+		if over, err := w.sleepUntil(why, &checked, done); over {
+			return err
 		}
 	}
-	return w.sleepUntil(why, done)
+	return nil
 }
 
-func (w *Waiter) sleepUntil(why Reason, done func() bool) error {
+func (w *Waiter) spinUntil(why *Reason, checked *time.Time, done func() bool) bool {
+	const turnsPerCheck = 1 << 12 // requests can keep a spin going for ever
+	spin := w.Spin()
+	defer spin.Stop()
+	for turns := 1; !done(); turns++ {
+		if turns%turnsPerCheck == 0 && w.check(why, checked, done) {
+			break
+		}
+		if !spin.More() {
+			return false
+		}
+	}
+	return true
+}
+
+// sleepUntil returns when the wait is over, or when it should spin again to serve the desk.
+func (w *Waiter) sleepUntil(why Reason, checked *time.Time, done func() bool) (over bool, err error) {
 	if err := w.Err(); err != nil {
-		return err
+		return true, err
 	}
 	defer w.Park(why)()
-	for checked := time.Now(); ; {
-		finished := false
+	for finished := false; !w.check(&why, checked, done); {
 		if w.Bell.Sleep(Tick, func() bool { finished = done(); return finished || w.Err() != nil }) {
 			if finished {
-				return nil
+				break
 			}
-			return w.Err()
+			return true, w.Err()
 		}
-		if time.Since(checked) >= Tick {
-			checked = time.Now()
-			// A rank does its part before it leaves, hence the second look.
-			if w.allLeft(why.Ranks) && !why.Passive {
-				if done() {
-					return nil
-				}
-				w.Abandoned(why)
+		if w.Desk != nil && w.Desk.Called() {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+// check fails the job if the ranks that a wait needs have left, looking once in a Tick. A rank
+// does its part before it leaves, so it first looks at done again, and reports if that was true.
+func (w *Waiter) check(why *Reason, checked *time.Time, done func() bool) bool {
+	if checked.IsZero() {
+		*checked = time.Now()
+	} else if time.Since(*checked) >= Tick {
+		if *checked = time.Now(); w.allLeft(why.Ranks) && !why.Passive {
+			if done() {
+				return true
 			}
+			w.Abandoned(*why)
 		}
+	}
+	return false
+}
+
+// Retire follows Fail. When it returns, no wait serves the desk or ever will.
+func (w *Waiter) Retire() {
+	for !w.spinning.CompareAndSwap(false, true) {
+		time.Sleep(selfishTime)
 	}
 }
 
