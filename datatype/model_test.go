@@ -31,7 +31,7 @@ type block struct {
 func concatenate(blocks []block) (out typeMap) {
 	var lowers, uppers []int
 	for _, b := range blocks {
-		for i := 0; i < b.count; i++ {
+		for i := range b.count {
 			shift := b.displacement + i*b.of.extent()
 			for _, at := range b.of.bytes {
 				out.bytes = append(out.bytes, at+shift)
