@@ -11,7 +11,7 @@ import "fmt"
 func CombineRows(u Update, dst, src []byte, r Rows) {
 	loop := u.loop()
 	if loop < 0 && !u.Op.Supports(u.Kind) || r.Bytes&(u.Kind.Size()-1) != 0 {
-		panic(fmt.Sprintf("kernel: cannot apply %v to %d bytes of %v", u.Op, r.Bytes, u.Kind))
+		u.refuse(r.Bytes)
 	}
 	switch {
 	case u.Op == Replace:
@@ -19,9 +19,15 @@ func CombineRows(u Update, dst, src []byte, r Rows) {
 	case !r.check(len(dst), len(src)) || u.Op == NoOp:
 	case loop >= 0 && r.apart(dst, src):
 		r.run(loop, dst, src, u.Scale.address())
+	case r.Bytes >= pairBytes && vectorized() && pairLoop(u.Op, u.Kind) >= 0:
+		combinePairs(pairLoop(u.Op, u.Kind), u, dst, src, r)
 	default:
 		combineGeneric(u, dst, src, r)
 	}
+}
+
+func (u *Update) refuse(bytes int) {
+	panic(fmt.Sprintf("kernel: cannot apply %v to %d bytes of %v", u.Op, bytes, u.Kind))
 }
 
 // Combine is CombineRows for one run: all of src, at the start of dst.

@@ -4,6 +4,7 @@ import "github.com/go-pgas/pgas/internal/kernel/isa"
 
 //go:generate go run -C gen . -family rows -out ../rows_amd64.s
 //go:generate go run -C gen . -family add -out ../add_amd64.s
+//go:generate go run -C gen . -family pair -out ../pair_amd64.s
 //go:generate go run -C gen . -family dot -out ../dot_amd64.s
 //go:generate go run -C gen . -family transpose -out ../transpose_amd64.s
 //go:generate go run -C gen . -family gemm -out ../gemm/tile_amd64.s

@@ -15,6 +15,11 @@ func vectorRows(loop int, dst, src *byte, dstStride, srcStride, bytes, count int
 //go:noescape
 func vectorAdd(loop int, dst, x, y *byte, bytes int, alpha, beta *byte)
 
+// vectorPair needs a positive number of whole vectors of pairBytes.
+//
+//go:noescape
+func vectorPair(loop int, dst, x, y *byte, bytes int)
+
 // vectorDot needs whole vectors. It stores 16 bytes of partial sums of x*y, component by
 // component, and for complex kinds 16 more with the components of y swapped.
 //

@@ -16,10 +16,10 @@ import (
 )
 
 func main() {
-	name := flag.String("family", "", "rows, add, dot, transpose or gemm")
+	name := flag.String("family", "", "rows, add, pair, dot, transpose or gemm")
 	flag.Parse()
 	emit, ok := map[string]func(){
-		"rows": emitRows, "add": emitAdd, "dot": emitDot, "transpose": emitTranspose, "gemm": emitGemm,
+		"rows": emitRows, "add": emitAdd, "pair": emitPair, "dot": emitDot, "transpose": emitTranspose, "gemm": emitGemm,
 	}[*name]
 	if !ok {
 		log.Fatalf("unknown family %q", *name)
