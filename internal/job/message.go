@@ -179,7 +179,7 @@ func (r Receiving) Ready() bool {
 // over reports whether the message has come, or never will because its group has been freed.
 func (r Receiving) over() bool { return r.receive.Done() || r.group.state.Load() == groupFreed }
 
-func (r Receiving) await(call string) error {
+func (r Receiving) await(call string, kind kernel.Kind, buf []byte) (err error) {
 	if p := r.group.rank.Profile; p != nil {
 		defer p.Begin(profile.Operation{Name: "Wait for a message", Peer: profile.NoPeer}).End()
 	}
@@ -189,10 +189,10 @@ func (r Receiving) await(call string) error {
 	} else {
 		why.Ranks = g.members[r.from : r.from+1]
 	}
-	err := g.rank.Until(why, func() bool {
-		g.rank.postman.Collect()
-		return r.over()
-	})
+	// Each fragment begins a new wait, so that a long message does not outlast the spin.
+	for err == nil && !r.over() {
+		err = g.rank.Until(why, func() bool { return g.rank.postman.CollectFor(r.receive, kind, buf) || r.over() })
+	}
 	if err == nil && !r.receive.Done() {
 		return errGroupFreed()
 	}
@@ -204,7 +204,7 @@ func (r Receiving) await(call string) error {
 func (r Receiving) Wait(call string, kind kernel.Kind, buf []byte) (from, tag, n int, err error) {
 	g := r.group
 	if !r.receive.Done() {
-		if err := r.await(call); err != nil {
+		if err := r.await(call, kind, buf); err != nil {
 			return 0, 0, 0, err
 		}
 	}
@@ -216,7 +216,8 @@ func (r Receiving) Wait(call string, kind kernel.Kind, buf []byte) (from, tag, n
 	case len(m.Data) > len(buf):
 		err = fault.Range.Errorf("rank %d sent %d elements with tag %d, and there is room for %d", from, len(m.Data)/kind.Size(), m.Tag, len(buf)/kind.Size())
 	default:
-		n, r.receive.Data = copy(buf, m.Data), nil
+		n, r.receive.Data = r.receive.Placed+len(m.Data), nil
+		kernel.Copy(buf[r.receive.Placed:], m.Data)
 		mail.Recycle(m.Data)
 		return from, m.Tag, n, nil
 	}

@@ -30,7 +30,9 @@ type Message struct {
 // Receive is a claim on the first message that matches it.
 type Receive struct {
 	Message // the pattern at first, and the message once Done
-	done    atomic.Bool
+	// Placed is how many bytes come before Data, and have gone straight to the receiver's buffer.
+	Placed int
+	done   atomic.Bool
 }
 
 // Done reports whether the message has come.
@@ -82,10 +84,28 @@ func (b *Box) insert(m Message, first bool) {
 	}
 	b.mu.Unlock()
 	if matched {
-		r.Message = m
-		r.done.Store(true)
-		b.bell.Ring()
+		b.Complete(r, m)
 	}
+}
+
+// Claim reports whether r is the receive that a message on its way would match. If so, no other
+// message can match r, and the caller must complete it.
+func (b *Box) Claim(r *Receive, e Envelope) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	q, matches := b.queuesOf(e.Context), func(r *Receive) bool { return e.matches(r.Envelope) }
+	if i := slices.IndexFunc(q.receives, matches); i < 0 || q.receives[i] != r {
+		return false
+	}
+	takeFirst(&q.receives, matches)
+	return true
+}
+
+// Complete gives a receive the message that it has matched.
+func (b *Box) Complete(r *Receive, m Message) {
+	r.Message = m
+	r.done.Store(true)
+	b.bell.Ring()
 }
 
 // Post starts a receive.

@@ -13,6 +13,9 @@ const (
 	inboxBytes     = 256 << 10
 	fragmentBytes  = 32 << 10
 	fragmentHeader = 32
+	// patientTries is about as long as a receiver that is reading needs to make room. Waking its
+	// background service meanwhile would only take a core from one of the two.
+	patientTries = 500
 )
 
 // Inbox is a ring into which a host's ranks write messages for one of them. A long message goes
@@ -54,9 +57,10 @@ func (o *Outbox) Send(by *Locker, e mail.Envelope, data []byte) error {
 	head := fragment{context: e.Context, tag: int64(e.Tag), total: int64(len(data)), from: int32(e.From), kind: e.Kind}
 	for first := true; first || len(data) > 0; first = false {
 		head.length = uint16(min(len(data), fragmentBytes))
+		tries := 0
 		err := by.Waiter.Retry(func() bool {
 			written := o.Inbox.tryWrite(by, head, data[:head.length])
-			if !written {
+			if tries++; !written && (tries > patientTries || by.Waiter.Crowded) {
 				o.Service.Ring() // the receiver may be computing
 			}
 			return written
@@ -81,10 +85,18 @@ func (in *Inbox) tryWrite(by *Locker, head fragment, data []byte) bool {
 	}
 	at := in.written.Load()
 	*view[fragment](in.ring[at%inboxBytes:]) = head
-	n := copy(in.ring[at%inboxBytes+fragmentHeader:], data)
-	copy(in.ring[:], data[n:])
+	first, second := in.payload(at, len(data))
+	kernel.Copy(first, data[:len(first)])
+	copy(second, data[len(first):])
 	in.written.Store(at + span)
 	return true
+}
+
+// payload returns the n bytes of the fragment at a position, in two parts if they wrap.
+func (in *Inbox) payload(at uint64, n int) (first, second []byte) {
+	first = in.ring[at%inboxBytes+fragmentHeader:]
+	first = first[:min(n, len(first))]
+	return first, in.ring[:n-len(first)]
 }
 
 func (in *Inbox) hasRoom(span uint64) bool {
@@ -94,50 +106,3 @@ func (in *Inbox) hasRoom(span uint64) bool {
 // Empty reports whether everything written has been read.
 func (in *Inbox) Empty() bool { return in.written.Load() == in.read.Load() }
 
-// Postman moves messages from a rank's inbox to its mailbox.
-type Postman struct {
-	Inbox *Inbox
-	Box   *mail.Box
-
-	mu      sync.Mutex
-	partial map[int32][]byte // by sender
-}
-
-// Collect empties the inbox.
-func (p *Postman) Collect() {
-	in := p.Inbox
-	if in.Empty() {
-		return
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for !in.Empty() {
-		at := in.read.Load()
-		head := *view[fragment](in.ring[at%inboxBytes:])
-		data, resumed := p.partial[head.from]
-		if !resumed {
-			data = mail.Buffer(int(head.total))
-		}
-		part := data[len(data):][:head.length]
-		n := copy(part, in.ring[at%inboxBytes+fragmentHeader:])
-		copy(part[n:], in.ring[:])
-		p.keep(head, data[:len(data)+len(part)])
-		// Only now, so that whoever finds the inbox empty also finds its messages delivered.
-		in.read.Store(at + fragmentSpan(len(part)))
-	}
-}
-
-func (p *Postman) keep(head fragment, data []byte) {
-	if len(data) < int(head.total) {
-		if p.partial == nil {
-			p.partial = map[int32][]byte{}
-		}
-		p.partial[head.from] = data
-		return
-	}
-	delete(p.partial, head.from)
-	p.Box.Deliver(mail.Message{
-		Envelope: mail.Envelope{Context: head.context, From: int(head.from), Tag: int(head.tag), Kind: head.kind},
-		Data:     data,
-	})
-}
