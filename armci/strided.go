@@ -37,7 +37,8 @@ func (p Ptr[T]) DoS(op win.Op, scale T, local *strided.Block[T], strides []int) 
 	if a == nil {
 		return errNowhere("armci.DoS")
 	}
-	t := strided.Transfer[T]{Config: &a.rt.methods, Window: a.window, Op: op, Scale: scale, Rank: p.rank, Offset: p.offset}
+	var t strided.Transfer[T] // set by field, since a copy of a literal would stall on its narrow stores
+	t.Config, t.Window, t.Op, t.Scale, t.Rank, t.Offset = &a.rt.methods, a.window, op, scale, p.rank, p.offset
 	return t.Do(local, strides)
 }
 

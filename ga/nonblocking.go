@@ -61,14 +61,26 @@ func (a *Array[T]) start(h *armci.Handle, op win.Op, scale T, box *Box, data []T
 	if err := a.usable(); err != nil { // checked here so that the error that h keeps names the array
 		return err
 	}
+	if box.single() && len(data) > 0 {
+		if rank, offset, ok := a.dist.element(box.Lo, a.origin, a.shape); ok {
+			return a.memory.Window().Start(h, op, win.Origin[T]{Data: data[:1], Scale: scale}, win.Target{Rank: rank, Offset: offset})
+		}
+	}
 	var w walk
 	var packed [MaxDims]int
 	strides, err := a.begin(&w, box, len(data), strides, &packed)
 	for more := strides != nil; more; more = err == nil && w.next() {
-		at, dims := a.memory.At(w.rank).Add(w.offset), len(strides)
-		err = at.StartS(h, op, scale, data[w.within(strides):], w.shape[:dims], strides, w.strides[:dims])
+		err = a.startPiece(h, &w, op, scale, data, strides)
 	}
 	return err
+}
+
+func (a *Array[T]) startPiece(h *armci.Handle, w *walk, op win.Op, scale T, data []T, strides []int) error {
+	if !a.memory.Window().Remote(w.rank) {
+		return a.doPiece(w, op, scale, data, strides)
+	}
+	dims := len(strides)
+	return a.memory.At(w.rank).Add(w.offset).StartS(h, op, scale, data[w.within(strides):], w.shape[:dims], strides, w.strides[:dims])
 }
 
 func shortBuffer(box *Box, need, have int) error {

@@ -129,10 +129,8 @@ func packedStrides(w *walk, dims int) (strides [MaxDims]int) {
 
 // startWalk begins to get or put the box of a walk that has begun.
 func startWalk[T Number](a *Array[T], r *win.Request, op win.Op, w *walk, data []T, strides *[MaxDims]int) error {
-	for dims := len(a.shape); ; {
-		from := a.memory.At(w.rank).Add(w.offset)
-		err := from.StartS(r, op, 0, data[w.within(strides[:dims]):], w.shape[:dims], strides[:dims], w.strides[:dims])
-		if err != nil || !w.next() {
+	for {
+		if err := a.startPiece(r, w, op, 0, data, strides[:len(a.shape)]); err != nil || !w.next() {
 			return err
 		}
 	}

@@ -164,6 +164,7 @@ func (a *Array[T]) transferPieces(op win.Op, scale T, box *Box, data []T, stride
 }
 
 func (a *Array[T]) doPiece(w *walk, op win.Op, scale T, data []T, strides []int) error {
-	local := strided.Block[T]{Data: data[w.within(strides):], Shape: w.shape[:len(strides)], Strides: strides}
+	var local strided.Block[T]
+	local.Data, local.Shape, local.Strides = data[w.within(strides):], w.shape[:len(strides)], strides
 	return a.memory.At(w.rank).Add(w.offset).DoS(op, scale, &local, w.strides[:len(strides)])
 }

@@ -46,14 +46,19 @@ const segmentsAtOnce = 256
 // Do transfers between a local block and a remote one of the same shape with the given strides,
 // which may be nil for packed, or negative. It returns when it has finished with the local block.
 func (t *Transfer[T]) Do(local *Block[T], strides []int) error {
-	rows, ok := fold(local.Shape, local.Strides, strides)
+	rows, left := fold(local.Shape, local.Strides, strides)
 	switch {
 	case t.Window == nil:
 		return errNoWindow()
-	case ok && rows.Count == 1 && rows.Length <= len(local.Data):
+	case left == 0 && rows.Count == 1 && rows.Length <= len(local.Data):
 		return t.Window.Do(t.Op, t.Scale, local.Data[:rows.Length], t.Rank, t.Offset)
-	case ok && t.Config.direct():
+	case left == 0 && t.Config.direct():
 		return t.Window.DoRows(t.Op, t.Scale, local.Data, t.Rank, t.Offset, rows)
+	case left > 0 && t.Config.direct():
+		var room [inlineAxes - 1]win.Repeat
+		if outer := repeats(room[:0], local.Shape[:left], local.Strides, strides, rows.Count*rows.Length); outer != nil {
+			return t.Window.DoRows(t.Op, t.Scale, local.Data, t.Rank, t.Offset, rows, outer...)
+		}
 	}
 	return t.doRuns(local, strides)
 }
@@ -96,7 +101,7 @@ func (t *Transfer[T]) Start(r *win.Request, data []T, shape, localStrides, strid
 	}
 	here, there := layout[T](shape, localStrides, nil), layout[T](shape, strides, nil)
 	origin, target := t.sides(data, &here, &there)
-	if rows, ok := fold(shape, localStrides, strides); ok && rows.Count == 1 || t.Config.direct() {
+	if rows, left := fold(shape, localStrides, strides); left == 0 && rows.Count == 1 || t.Config.direct() {
 		return t.Window.Start(r, t.Op, origin, target)
 	}
 	if err := t.Window.Check(t.Op, origin, target); err != nil {

@@ -4,33 +4,73 @@ import (
 	"github.com/go-pgas/pgas/internal/guard"
 	"github.com/go-pgas/pgas/internal/kernel"
 	"github.com/go-pgas/pgas/internal/plan"
+	"github.com/go-pgas/pgas/internal/shm"
 )
 
 // Rows is a vector datatype on each side, small enough to pass by value: Count rows of Length
 // elements, whose starts are Stride elements apart in the target and LocalStride in the origin.
 type Rows struct{ Count, Length, Stride, LocalStride int }
 
-// DoRows applies an operation between rows of data and rows of a rank from offset on.
-func (w *Window[T]) DoRows(op Op, scale T, data []T, rank, offset int, rows Rows) error {
-	return w.doRows(&access{update: update(op, scale), rank: rank, offset: offset}, kernel.Bytes(data), &rows)
+// Repeat is a further axis around [Rows], which makes them a subarray on each side.
+type Repeat struct{ Count, Stride, LocalStride int }
+
+// DoRows applies an operation between rows of data and rows of a rank from offset on. Any further
+// axes are listed from the innermost outwards.
+func (w *Window[T]) DoRows(op Op, scale T, data []T, rank, offset int, rows Rows, outer ...Repeat) error {
+	var a access // set by field, since a copy of a literal would stall on its narrow stores
+	a.update, a.rank, a.offset = update(op, scale), rank, offset
+	if len(outer) > 0 {
+		return w.doNest(&a, kernel.Bytes(data), rows, outer)
+	}
+	return w.doRows(&a, kernel.Bytes(data), rows, nil, nil)
 }
 
-func (w *window) doRows(a *access, data []byte, rows *Rows) error {
+// inlineRepeats is how many further axes a transfer may have before it allocates.
+const inlineRepeats = 7
+
+func (w *window) doNest(a *access, data []byte, rows Rows, outer []Repeat) error {
+	turns, size := make([]kernel.Turns, 0, inlineRepeats), a.update.Kind.Size()
+	for _, r := range outer {
+		turns = append(turns, kernel.Turns{Count: r.Count, DstStride: plan.Scale(r.Stride, size), SrcStride: plan.Scale(r.LocalStride, size)})
+	}
+	return w.doRows(a, data, rows, outer, turns)
+}
+
+// doRows has the further axes twice: as they were given, and in bytes.
+func (w *window) doRows(a *access, data []byte, rows Rows, outer []Repeat, turns []kernel.Turns) error {
 	pin := w.home.Guard.EnterAs(guard.Caller())
-	op, kind, size := Op(a.update.Op), a.update.Kind, a.update.Kind.Size()
+	op, size := Op(a.update.Op), a.update.Kind.Size()
 	const small = 1 << 28 // and not negative, so that nothing here overflows
-	if t := w.ready(a.rank); t != nil && uint((rows.Count-1)|(rows.Length-1)|rows.Stride|rows.LocalStride) < small {
-		r := kernel.Rows{DstStride: rows.Stride * size, SrcStride: rows.LocalStride * size, Bytes: rows.Length * size, Count: rows.Count}
-		base, ok := t.holds(kind, a.offset, (r.Count-1)*r.DstStride+r.Bytes)
-		if r.Dst = base; ok && (r.Count-1)*r.SrcStride+r.Bytes <= len(data) && w.checkOp(&a.update) == nil {
-			return w.finish(pin, op, t.Apply(w.locker, a.update, data, nil, r))
+	if t := w.ready(a.rank); t != nil && uint(rows.Length|rows.Stride|rows.LocalStride) < small {
+		var r kernel.Rows
+		r.DstStride, r.SrcStride, r.Bytes, r.Count = rows.Stride*size, rows.LocalStride*size, rows.Length*size, rows.Count
+		there, here, _, sound := r.Reach(turns)
+		base, ok := t.holds(a.update.Kind, a.offset, there)
+		if r.Dst = base; sound && ok && here <= len(data) && w.checkOp(&a.update) == nil {
+			err := t.ApplyNest(w.locker, &a.update, data, &r, turns)
+			if a.update.Op == shm.Get { // which cannot fail, and has no stores to fence
+				w.home.Guard.Leave(pin)
+				return nil
+			}
+			return w.finish(pin, op, err)
 		}
 	}
-	here, there := rowsPlan(kind, rows, rows.LocalStride, new([2]plan.Loop)), rowsPlan(kind, rows, rows.Stride, new([2]plan.Loop))
-	return w.finish(pin, op, w.transfer(a, &there, data, &here))
+	return w.finish(pin, op, w.transferRows(a, data, rows, outer))
 }
 
-func rowsPlan(kind kernel.Kind, rows *Rows, stride int, room *[2]plan.Loop) plan.Plan {
-	*room = [2]plan.Loop{{Count: rows.Count, Stride: plan.Scale(stride, kind.Size())}, {Count: rows.Length, Stride: kind.Size()}}
-	return plan.Regular(kind, 0, kind.Size(), room[:])
+func (w *window) transferRows(a *access, data []byte, rows Rows, outer []Repeat) error {
+	kind, size := a.update.Kind, a.update.Kind.Size()
+	local, remote := make([]plan.Loop, 0, inlineRepeats+2), make([]plan.Loop, 0, inlineRepeats+2)
+	for axis := len(outer) - 1; axis >= -2; axis-- {
+		r := Repeat{rows.Length, 1, 1}
+		if axis >= 0 {
+			r = outer[axis]
+		} else if axis == -1 {
+			r = Repeat{rows.Count, rows.Stride, rows.LocalStride}
+		}
+		local = append(local, plan.Loop{Count: r.Count, Stride: plan.Scale(r.LocalStride, size)})
+		remote = append(remote, plan.Loop{Count: r.Count, Stride: plan.Scale(r.Stride, size)})
+	}
+	here, there := plan.Regular(kind, 0, size, local), plan.Regular(kind, 0, size, remote)
+	return w.transfer(a, &there, data, &here)
 }

@@ -17,45 +17,52 @@ func (r *Rows) Reach(outer []Turns) (dst, src, runs int, ok bool) {
 }
 
 // Turn returns the rows moved on by some turns of a loop.
-func (r Rows) Turn(t *Turns, n int) Rows {
-	r.Dst, r.Src = r.Dst+n*t.DstStride, r.Src+n*t.SrcStride
-	return r
+func (r *Rows) Turn(t *Turns, n int) Rows {
+	return Rows{r.Dst + n*t.DstStride, r.DstStride, r.Src + n*t.SrcStride, r.SrcStride, r.Bytes, r.Count}
 }
 
-// CopyNest is [CopyRows] for each turn of some loops.
+// CopyNest is [CopyRows] for each turn of some loops. Many small blocks so share one check.
 func CopyNest(dst, src []byte, r *Rows, outer []Turns) {
-	CombineNest(&Update{Op: Replace, Kind: Uint8}, dst, src, r, outer)
+	switch last := len(outer) - 1; {
+	case vectorized() && r.Bytes < stringBytes && r.trySmall(copyLoop, dst, src, outer, nil):
+	case last < 0:
+		CopyRows(dst, src, *r)
+	default:
+		for n := range outer[last].Count {
+			CopyNest(dst, src, new(r.Turn(&outer[last], n)), outer[:last])
+		}
+	}
 }
 
-// CombineNest is [CombineRows] for each turn of some loops. Many small blocks so share one check.
+// CombineNest is [CopyNest] for [CombineRows].
 func CombineNest(u *Update, dst, src []byte, r *Rows, outer []Turns) {
-	if len(outer) == 0 {
+	switch loop, last := u.loop(), len(outer)-1; {
+	case loop >= 0 && r.Bytes&(u.Kind.Size()-1) == 0 && r.trySmall(loop, dst, src, outer, u.Scale.address()):
+	case last < 0:
 		CombineRows(*u, dst, src, *r)
-		return
-	}
-	loop := u.loop()
-	if u.Op == Replace && u.Kind == Uint8 && vectorized() {
-		loop = copyLoop
-	}
-	if loop >= 0 && r.Bytes&(u.Kind.Size()-1) == 0 && r.smallNest(dst, src, outer) {
-		r.runNest(atLevel(loop, rowLoops), dst[r.Dst:], src[r.Src:], outer, u.Scale.address())
-		return
-	}
-	last := len(outer) - 1
-	for n := range outer[last].Count {
-		CombineNest(u, dst, src, new(r.Turn(&outer[last], n)), outer[:last])
+	default:
+		for n := range outer[last].Count {
+			CombineNest(u, dst, src, new(r.Turn(&outer[last], n)), outer[:last])
+		}
 	}
 }
 
-// smallNest reports whether a nest lies inside both buffers, clear of its own source, and is no more
-// work than one assembly call may do.
-func (r *Rows) smallNest(dst, src []byte, outer []Turns) bool {
+// trySmall applies a vector loop to a nest if that lies inside both buffers, clear of its own source,
+// and is no more work than one assembly call may do.
+func (r *Rows) trySmall(loop int, dst, src []byte, outer []Turns, scale *byte) (done bool) {
 	d, s, runs, ok := r.Reach(outer)
 	if !ok || r.Dst|r.Src < 0 || d > len(dst)-r.Dst || s > len(src)-r.Src || runs > callBytes || runs*max(r.Bytes, cacheLine) > callBytes {
 		return false
 	}
-	ahead := int(Address(dst)-Address(src)) + r.Dst - r.Src
-	return ahead >= s || ahead <= -d
+	if ahead := int(Address(dst)-Address(src)) + r.Dst - r.Src; ahead < s && ahead > -d {
+		return false
+	}
+	if loop = atLevel(loop, rowLoops); len(outer) == 0 {
+		vectorRows(loop, &dst[r.Dst], &src[r.Src], r.DstStride, r.SrcStride, r.Bytes, r.Count, scale)
+	} else {
+		r.runNest(loop, dst[r.Dst:], src[r.Src:], outer, scale)
+	}
+	return true
 }
 
 // runNest applies a vector loop to a small nest at the start of dst and src.

@@ -38,7 +38,11 @@ func TestNestsActInOrder(t *testing.T) {
 			}
 			want, got := slices.Clone(start), slices.Clone(start)
 			eachTurn(r, outer, func(r Rows) { applyGeneric(u, want, want, r) })
-			CombineNest(&u, got, got, &r, outer)
+			if u.Op == Replace {
+				CopyNest(got, got, &r, outer)
+			} else {
+				CombineNest(&u, got, got, &r, outer)
+			}
 			require.True(t, slices.Equal(want, got))
 		}
 	}))

@@ -8,10 +8,9 @@ func (c *Cursor) Pack(packed, data []byte) {
 		origin, runs := c.WholeRuns(len(packed))
 		if packed = packRuns(packed, data, origin, runs); len(packed) > 0 {
 			rows, blocks, distance := c.TakePacked(len(packed))
-			for rows = Swap(rows); blocks > 0; blocks, rows.Src = blocks-1, rows.Src+distance {
-				kernel.CopyRows(packed, data, rows)
-				packed = packed[rows.Count*rows.Bytes:]
-			}
+			size := rows.Count * rows.Bytes
+			kernel.CopyNest(packed, data, new(Swap(rows)), []kernel.Turns{{Count: blocks, DstStride: size, SrcStride: distance}})
+			packed = packed[blocks*size:]
 		}
 	}
 }
@@ -21,10 +20,10 @@ func (c *Cursor) Unpack(data, packed []byte) {
 	for len(packed) > 0 {
 		origin, runs := c.WholeRuns(len(packed))
 		if packed = unpackRuns(data, packed, origin, runs); len(packed) > 0 {
-			for rows, blocks, distance := c.TakePacked(len(packed)); blocks > 0; blocks, rows.Dst = blocks-1, rows.Dst+distance {
-				kernel.CopyRows(data, packed, rows)
-				packed = packed[rows.Count*rows.Bytes:]
-			}
+			rows, blocks, distance := c.TakePacked(len(packed))
+			size := rows.Count * rows.Bytes
+			kernel.CopyNest(data, packed, &rows, []kernel.Turns{{Count: blocks, DstStride: distance, SrcStride: size}})
+			packed = packed[blocks*size:]
 		}
 	}
 }

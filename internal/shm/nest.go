@@ -1,24 +1,20 @@
 package shm
 
-import (
-	"github.com/go-pgas/pgas/internal/kernel"
-	"github.com/go-pgas/pgas/internal/plan"
-)
+import "github.com/go-pgas/pgas/internal/kernel"
 
-// ApplyNest is [Memory.Apply] for each turn of some loops, which it may change.
+// ApplyNest is [Memory.Apply] for each turn of some loops. It may change them, and the rows.
 func (m *Memory) ApplyNest(by *Locker, u *kernel.Update, local []byte, rows *kernel.Rows, outer []kernel.Turns) error {
-	switch {
-	case len(outer) == 0:
-		return m.Apply(by, *u, local, nil, *rows)
-	case u.Op == Put:
+	switch u.Op {
+	case Put:
 		kernel.CopyNest(m.Bytes, local, rows, outer)
 		return nil
-	case u.Op == Get:
+	case Get:
+		rows.Dst, rows.DstStride, rows.Src, rows.SrcStride = rows.Src, rows.SrcStride, rows.Dst, rows.DstStride
 		for i := range outer {
 			t := &outer[i]
 			t.DstStride, t.SrcStride = t.SrcStride, t.DstStride
 		}
-		kernel.CopyNest(local, m.Bytes, new(plan.Swap(*rows)), outer)
+		kernel.CopyNest(local, m.Bytes, rows, outer)
 		return nil
 	}
 	if reach, _, _, ok := rows.Reach(outer); ok && u.Op != AtomicGet && reach <= m.StripeRoom(rows.Dst) {
@@ -31,6 +27,9 @@ func (m *Memory) ApplyNest(by *Locker, u *kernel.Update, local []byte, rows *ker
 		return nil
 	}
 	last := len(outer) - 1
+	if last < 0 {
+		return m.Apply(by, *u, local, nil, *rows)
+	}
 	for n := range outer[last].Count {
 		if err := m.ApplyNest(by, u, local, new(rows.Turn(&outer[last], n)), outer[:last]); err != nil {
 			return err
