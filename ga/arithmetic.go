@@ -1,7 +1,6 @@
 package ga
 
 import (
-	"math"
 	"slices"
 
 	"github.com/go-pgas/pgas/comm"
@@ -27,10 +26,19 @@ func Scale[T Number](a *Array[T], alpha T) error {
 // AddConstant adds a value to every element (GA_Add_constant). It is collective.
 func AddConstant[T Number](a *Array[T], value T) error {
 	return update("ga.AddConstant", a, value, func(run []T, value T) {
-		for i := range run {
-			run[i] += value
+		var room [256]T
+		values := constant(room[:], len(run), value)
+		for part := range slices.Chunk(run, len(values)) {
+			kernel.Pairwise(kernel.Sum, part, part, values)
 		}
 	})
+}
+
+// constant returns n copies of a value, or as many as there is room for.
+func constant[T Number](room []T, n int, value T) []T {
+	room = room[:min(n, len(room))]
+	kernel.Fill(room, value)
+	return room
 }
 
 // update is an operation on one array and one number.
@@ -113,35 +121,26 @@ func Map[D, S Number](dst *Array[D], f func(S) D, src *Array[S]) error {
 // It is collective.
 func Abs[T Number](dst, src *Array[T]) error {
 	return apply("ga.Abs", dst, true, func(out []T, in [][]T) error {
-		switch out := any(out).(type) {
-		case []int32:
-			absIntegers(out, as[int32](in[0]))
-		case []int64:
-			absIntegers(out, as[int64](in[0]))
-		case []float32:
-			for i, x := range as[float32](in[0]) {
-				out[i] = float32(math.Abs(float64(x)))
-			}
-		case []float64:
-			for i, x := range as[float64](in[0]) {
-				out[i] = math.Abs(x)
-			}
-		case []complex64:
-			for i, x := range as[complex64](in[0]) {
-				out[i] = complex(float32(modulus64(x)), 0)
-			}
-		case []complex128:
-			for i, x := range as[complex128](in[0]) {
-				out[i] = complex(math.Hypot(real(x), imag(x)), 0)
-			}
+		switch kernel.KindOf[T]() {
+		case kernel.Complex64:
+			absComplex(as[float32](out), in[0])
+		case kernel.Complex128:
+			absComplex(as[float64](out), in[0])
+		default:
+			kernel.Pairwise(kernel.AbsMax, out, in[0], in[0])
 		}
 		return nil
 	}, src)
 }
 
-func absIntegers[T int32 | int64](out, in []T) {
-	for i, x := range in {
-		out[i] = max(x, -x)
+// absComplex stores magnitudes as pairs of real components.
+func absComplex[R float32 | float64, T Number](out []R, in []T) {
+	var room magnitudeRoom
+	for part := range slices.Chunk(in, len(room)) {
+		for i, size := range magnitudes(&room, part) {
+			out[2*i], out[2*i+1] = R(size), 0
+		}
+		out = out[2*len(part):]
 	}
 }
 
@@ -152,8 +151,10 @@ func as[E, T Number](elements []T) []E { return kernel.Cast[E](kernel.Bytes(elem
 // collective.
 func Reciprocal[T Inexact](dst, src *Array[T]) error {
 	return apply("ga.Reciprocal", dst, true, func(out []T, in [][]T) error {
-		for i, x := range in[0][:len(out)] {
-			out[i] = 1 / x
+		var room [256]T
+		ones := constant(room[:], len(out), 1)
+		for at := 0; at < len(out); at += len(ones) {
+			kernel.Divide(out[at:min(at+len(ones), len(out))], ones, in[0][at:])
 		}
 		return nil
 	}, src)
@@ -168,20 +169,11 @@ func pairwise[T Number](name string, dst, a, b *Array[T], combine func(out, x, y
 
 // ElemMultiply sets dst to a*b, element by element (GA_Elem_multiply). It is collective.
 func ElemMultiply[T Number](dst, a, b *Array[T]) error {
-	return pairwise("ga.ElemMultiply", dst, a, b, multiplyRun[T])
+	return combine("ga.ElemMultiply", kernel.Prod, dst, a, b)
 }
 
-func multiplyRun[T Number](out, x, y []T) {
-	x, y = x[:len(out)], y[:len(out)]
-	if kernel.KindOf[T]() < kernel.Complex64 {
-		for i := range out {
-			out[i] = x[i] * y[i]
-		}
-		return
-	}
-	for i := range out {
-		out[i] = kernel.Scaled(x[i], y[i])
-	}
+func combine[T Number](name string, how kernel.Op, dst, a, b *Array[T]) error {
+	return pairwise(name, dst, a, b, func(out, x, y []T) { kernel.Pairwise(how, out, x, y) })
 }
 
 // ElemDivide sets dst to a/b, element by element (GA_Elem_divide). Floating-point division by zero
@@ -193,11 +185,7 @@ func ElemDivide[T Number](dst, a, b *Array[T]) error {
 			return err
 		}
 	}
-	return pairwise(name, dst, a, b, func(out, x, y []T) {
-		for i := range out {
-			out[i] = x[i] / y[i]
-		}
-	})
+	return pairwise(name, dst, a, b, kernel.Divide[T])
 }
 
 // refuseZeros looks at the divisors that each rank would use for its part of dst.
@@ -210,8 +198,8 @@ func refuseZeros[T Number](name string, dst, divisors *Array[T]) error {
 	}
 	err := sweepOver(dst, operands, numbered, func(_ []T, p *piece[T]) error {
 		for range p.runs {
-			if i := slices.Index(p.in[0], 0); i >= 0 {
-				index := indexOf(p.number+i, divisors.shape)
+			if kernel.Fold(kernel.AbsMin, p.in[0]) == 0 {
+				index := indexOf(p.number+slices.Index(p.in[0], 0), divisors.shape)
 				return fault.Argument.Errorf("division by zero: element %s of %s", fault.Ints(index[:len(divisors.shape)]), divisors.label)
 			}
 		}
@@ -223,18 +211,10 @@ func refuseZeros[T Number](name string, dst, divisors *Array[T]) error {
 // ElemMin sets dst to the lesser of a and b, element by element, as Go's min does
 // (GA_Elem_minimum). It is collective.
 func ElemMin[T Ordered](dst, a, b *Array[T]) error {
-	return pairwise("ga.ElemMin", dst, a, b, func(out, x, y []T) {
-		for i := range out {
-			out[i] = min(x[i], y[i])
-		}
-	})
+	return combine("ga.ElemMin", kernel.Min, dst, a, b)
 }
 
 // ElemMax is [ElemMin] for the greater (GA_Elem_maximum).
 func ElemMax[T Ordered](dst, a, b *Array[T]) error {
-	return pairwise("ga.ElemMax", dst, a, b, func(out, x, y []T) {
-		for i := range out {
-			out[i] = max(x[i], y[i])
-		}
-	})
+	return combine("ga.ElemMax", kernel.Max, dst, a, b)
 }

@@ -72,7 +72,7 @@ func (c *copier[T]) transfer(need need, start func(own []T, p *piece[T]) error) 
 		return nil
 	}
 	// The transfers outlive the sweep, and so must the loan of their storage.
-	err := c.guide.memory.Window().Borrow(func([]T) error {
+	err := holding(c.guide, func() error {
 		return cmp.Or(sweepOver(c.guide, nil, need, start), c.request.Wait())
 	})
 	if err == nil && c.direction == win.Put {

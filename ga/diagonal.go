@@ -1,71 +1,12 @@
 package ga
 
 import (
-	"github.com/go-pgas/pgas/internal/fault"
-	"github.com/go-pgas/pgas/internal/kernel"
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/go-pgas/pgas/win"
 )
-
-// Symmetrize sets a square matrix to the mean of itself and its transpose, with no conjugate
-// (GA_Symmetrize). It is collective.
-func Symmetrize[T Inexact](a *Array[T]) error {
-	f := frameOf(a)
-	op := newOperation("ga.Symmetrize", &f)
-	if len(f.shape) != 2 || f.shape[0] != f.shape[1] {
-		op.fail(fault.Argument.Errorf("%s is no square matrix", f.String()))
-	}
-	return op.run(func() error {
-		return withCopy(&op, operand[T]{a, swappedAxes()}, func(transposed *Array[T]) error {
-			return sweepOver(a, []operand[T]{{transposed, sameAxes()}}, anyOrder, func(own []T, p *piece[T]) error {
-				for at, n := range p.runs {
-					kernel.Add(own[at:][:n], 0.5, own[at:][:n], 0.5, p.in[0])
-				}
-				return nil
-			})
-		})
-	})
-}
-
-// requireMatrix returns the lengths of a matrix.
-func (op *operation) requireMatrix(f *frame) (lengths [2]int) {
-	if copy(lengths[:], f.shape); len(f.shape) != 2 {
-		op.fail(fault.Argument.Errorf("%s is no matrix", f.String()))
-	}
-	return lengths
-}
-
-func (op *operation) requireVector(v *frame, length int, matrix *frame) {
-	if len(v.shape) != 1 || v.shape[0] != length {
-		op.fail(fault.Argument.Errorf("%s is not the vector of %d that %s needs", v.String(), length, matrix.String()))
-	}
-}
-
-// ScaleRows multiplies row i of a matrix by factors[i] (GA_Scale_rows). It is collective.
-func ScaleRows[T Number](a, factors *Array[T]) error {
-	return scaleAlong("ga.ScaleRows", a, factors, 0)
-}
-
-// ScaleColumns multiplies column j of a matrix by factors[j] (GA_Scale_cols). It is collective.
-func ScaleColumns[T Number](a, factors *Array[T]) error {
-	return scaleAlong("ga.ScaleColumns", a, factors, 1)
-}
-
-func scaleAlong[T Number](name string, a, factors *Array[T], axis int8) error {
-	matrix, vector := frameOf(a), frameOf(factors)
-	op := newOperation(name, &matrix)
-	op.include(&matrix, &vector)
-	op.requireVector(&vector, op.requireMatrix(&matrix)[axis], &matrix)
-	return evaluate(&op, a, []operand[T]{{factors, axisMap{axis}}}, boxed, func(own []T, p *piece[T]) error {
-		factors := p.views[0].data[p.views[0].offset:]
-		for i := range p.shape[0] {
-			if row := own[p.own.offset+i*p.own.strides[0]:][:p.shape[1]]; axis == 0 {
-				kernel.Scale(row, factors[i])
-			} else {
-				multiplyRun(row, factors, row)
-			}
-		}
-		return nil
-	})
-}
 
 // GetDiagonal sets the vector dst to the diagonal of a matrix, which need not be square
 // (GA_Get_diag). It is collective.
@@ -75,112 +16,125 @@ func GetDiagonal[T Number](dst, a *Array[T]) error {
 	op.include(&vector, &matrix)
 	lengths := op.requireMatrix(&matrix)
 	op.requireVector(&vector, min(lengths[0], lengths[1]), &matrix)
-	return op.run(func() error {
-		g := gatherer[T]{from: a}
-		return g.over(dst, func(t *tile) (first, n, at, stride int) { return t.lo[0], t.shape[0], t.own.offset, 1 }, replace[T])
-	})
+	return op.run(func() error { return takeDiagonal(dst, a, replace) })
 }
 
 // SetDiagonal sets the diagonal of a matrix to a vector (GA_Set_diagonal). It is collective.
 func SetDiagonal[T Number](a, diagonal *Array[T]) error {
-	return changeDiagonal("ga.SetDiagonal", a, diagonal, replace[T])
+	return changeDiagonal("ga.SetDiagonal", a, diagonal, replace)
 }
 
 // AddDiagonal adds a vector to the diagonal of a matrix (GA_Add_diagonal). It is collective.
 func AddDiagonal[T Number](a, diagonal *Array[T]) error {
-	return changeDiagonal("ga.AddDiagonal", a, diagonal, increase[T])
+	return changeDiagonal("ga.AddDiagonal", a, diagonal, increase)
 }
 
 // FillDiagonal sets each element on the diagonal of a matrix to a value (GA_Zero_diagonal). It is
 // collective.
 func FillDiagonal[T Number](a *Array[T], value T) error {
-	return updateDiagonal("ga.FillDiagonal", a, value, replace[T])
+	return updateDiagonal("ga.FillDiagonal", a, value, replace)
 }
 
 // ShiftDiagonal adds a value to each element on the diagonal of a matrix (GA_Shift_diagonal). It is
 // collective.
 func ShiftDiagonal[T Number](a *Array[T], value T) error {
-	return updateDiagonal("ga.ShiftDiagonal", a, value, increase[T])
+	return updateDiagonal("ga.ShiftDiagonal", a, value, increase)
 }
 
-func replace[T Number](element *T, value T)  { *element = value }
-func increase[T Number](element *T, value T) { *element += value }
+// change says whether a value replaces an element or is added to it.
+type change bool
 
-// diagonalOf returns the n elements of a tile that are on the diagonal, from (first, first) on, and
-// where they lie in the storage.
-func diagonalOf(t *tile) (first, n, at, stride int) {
-	first = max(t.lo[0], t.lo[1])
-	n = min(t.lo[0]+t.shape[0], t.lo[1]+t.shape[1]) - first
-	return first, n, t.own.offset + (first-t.lo[0])*t.own.strides[0] + first - t.lo[1], t.own.strides[0] + 1
+const (
+	replace  change = false
+	increase change = true
+)
+
+// alter changes the elements of a stretch by every step-th of some values.
+func alter[T Number](own []T, s stretch, how change, values []T, step int) {
+	for i := range s.n {
+		if element := &own[s.at+i*s.stride]; how == increase {
+			*element += values[i*step]
+		} else {
+			*element = values[i*step]
+		}
+	}
 }
 
-func updateDiagonal[T Number](name string, a *Array[T], value T, change func(*T, T)) error {
+// stretch is the n elements of a diagonal from number first on, and where they lie in a storage. The
+// diagonal of a vector is all of it.
+type stretch struct{ first, n, at, stride int }
+
+// diagonalOf returns the stretch within a tile of so many dimensions. Its n is not positive if there
+// is none.
+func diagonalOf(t *tile, dims int) stretch {
+	s, end := stretch{first: slices.Max(t.lo[:dims]), at: t.own.offset}, math.MaxInt
+	for axis, stride := range t.own.strides[:dims] {
+		s.at, s.stride, end = s.at+(s.first-t.lo[axis])*stride, s.stride+stride, min(end, t.lo[axis]+t.shape[axis])
+	}
+	s.n = end - s.first
+	return s
+}
+
+func updateDiagonal[T Number](name string, a *Array[T], value T, how change) error {
 	matrix := frameOf(a)
 	op := newOperation(name, &matrix)
 	op.requireMatrix(&matrix)
 	noteNumber(&op, value)
 	return evaluate(&op, a, nil, boxed, func(own []T, p *piece[T]) error {
-		_, n, at, stride := diagonalOf(&p.tile)
-		for i := range n {
-			change(&own[at+i*stride], value)
-		}
+		alter(own, diagonalOf(&p.tile, 2), how, []T{value}, 0)
 		return nil
 	})
 }
 
-func changeDiagonal[T Number](name string, a, diagonal *Array[T], change func(*T, T)) error {
+func changeDiagonal[T Number](name string, a, diagonal *Array[T], how change) error {
 	matrix, vector := frameOf(a), frameOf(diagonal)
 	op := newOperation(name, &matrix)
 	op.include(&matrix, &vector)
 	lengths := op.requireMatrix(&matrix)
 	op.requireVector(&vector, min(lengths[0], lengths[1]), &matrix)
-	return op.run(func() error {
-		g := gatherer[T]{from: diagonal}
-		return g.over(a, diagonalOf, change)
-	})
+	return op.run(func() error { return takeDiagonal(a, diagonal, how) })
 }
 
-// gatherer brings element i of a vector, or (i, i) of a matrix, to a place in the caller's storage.
-type gatherer[T Number] struct {
-	from            *Array[T]
-	indices, places []int
-}
-
-const gatheredAtOnce = 1024
-
-// over changes the elements of dst that pick chooses from each of its tiles.
-func (g *gatherer[T]) over(dst *Array[T], pick func(*tile) (first, n, at, stride int), change func(*T, T)) error {
-	return dst.memory.Window().Borrow(func(own []T) error {
-		for _, block := range dst.dist.mine {
-			t, ok := ownTile(dst, block)
-			if !ok {
-				continue
-			}
-			first, n, at, stride := pick(&t)
-			for i := range n {
-				for range g.from.shape {
-					g.indices = append(g.indices, first+i)
-				}
-				if g.places = append(g.places, at+i*stride); len(g.places) < gatheredAtOnce {
-					continue
-				}
-				if err := g.flush(own, change); err != nil {
-					return err
-				}
+// takeDiagonal changes the caller's part of the diagonal of dst by that of src.
+func takeDiagonal[T Number](dst, src *Array[T], how change) error {
+	stretches, total := make([]stretch, 0, 4), 0
+	for _, block := range dst.dist.mine {
+		if t, ok := ownTile(dst, block); ok {
+			if s := diagonalOf(&t, len(dst.shape)); s.n > 0 {
+				stretches, total = append(stretches, s), total+s.n
 			}
 		}
-		return g.flush(own, change)
+	}
+	var err error
+	values, request := make([]T, total), new(win.Request)
+	for i, rest := 0, values; i < len(stretches) && err == nil; i++ {
+		err, rest = startDiagonal(src, request, stretches[i].first, rest[:stretches[i].n]), rest[stretches[i].n:]
+	}
+	if err = cmp.Or(err, request.Wait()); err != nil {
+		return err
+	}
+	return dst.memory.Window().Borrow(func(own []T) error {
+		for _, s := range stretches {
+			alter(own, s, how, values, 1)
+			values = values[s.n:]
+		}
+		return nil
 	})
 }
 
-func (g *gatherer[T]) flush(own []T, change func(*T, T)) error {
-	values := make([]T, len(g.places))
-	if err := g.from.Gather(g.indices, values); err != nil {
-		return err
+// startDiagonal begins to get the elements of a diagonal from number first on, a block at a time.
+func startDiagonal[T Number](a *Array[T], r *win.Request, first int, values []T) error {
+	for dims := len(a.shape); len(values) > 0; {
+		var w walk
+		for axis, origin := range a.origin {
+			w.lo[axis], w.hi[axis] = origin+first, origin+first+len(values)
+		}
+		w.begin(a.dist)
+		s := diagonalOf(&tile{shape: w.shape, own: place{w.offset, w.strides}}, dims)
+		if err := a.memory.At(w.rank).Add(s.at).StartS(r, win.Get, 0, values, []int{s.n}, nil, []int{s.stride}); err != nil {
+			return err
+		}
+		first, values = first+s.n, values[s.n:]
 	}
-	for i, at := range g.places {
-		change(&own[at], values[i])
-	}
-	g.indices, g.places = g.indices[:0], g.places[:0]
 	return nil
 }

@@ -1,6 +1,7 @@
 package ga
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/go-pgas/pgas/internal/kernel"
@@ -49,31 +50,39 @@ func Enumerate[T Number](a *Array[T], start, step T) error {
 	noteNumber(&op, start)
 	noteNumber(&op, step)
 	return generate(&op, a, func(run []T, first int) {
-		switch run := any(run).(type) {
-		case []int32:
-			countFrom(run, first)
-		case []int64:
-			countFrom(run, first)
-		case []float32:
-			countFrom(run, first)
-		case []float64:
-			countFrom(run, first)
-		case []complex64:
-			for i := range run {
-				run[i] = complex(float32(first+i), 0)
-			}
-		case []complex128:
-			for i := range run {
-				run[i] = complex(float64(first+i), 0)
-			}
-		}
-		for i, count := range run {
-			run[i] = start + kernel.Scaled(step, count)
+		var room [256]T
+		starts := constant(room[:], len(run), start)
+		for part := range slices.Chunk(run, len(starts)) {
+			countFrom(part, first)
+			kernel.Scale(part, step)
+			kernel.Pairwise(kernel.Sum, part, part, starts)
+			first += len(part)
 		}
 	})
 }
 
-func countFrom[T Ordered](run []T, first int) {
+func countFrom[T Number](run []T, first int) {
+	switch run := any(run).(type) {
+	case []int32:
+		countReals(run, first)
+	case []int64:
+		countReals(run, first)
+	case []float32:
+		countReals(run, first)
+	case []float64:
+		countReals(run, first)
+	case []complex64:
+		for i := range run {
+			run[i] = complex(float32(first+i), 0)
+		}
+	case []complex128:
+		for i := range run {
+			run[i] = complex(float64(first+i), 0)
+		}
+	}
+}
+
+func countReals[T Ordered](run []T, first int) {
 	for i := range run {
 		run[i] = T(first + i)
 	}

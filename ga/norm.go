@@ -2,6 +2,7 @@ package ga
 
 import (
 	"math"
+	"slices"
 
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/internal/kernel"
@@ -11,7 +12,11 @@ import (
 // the induced norm of a matrix. It is collective.
 func SumAbs[T Number](a *Array[T]) (float64, error) {
 	return fold("ga.SumAbs", a, comm.Sum, func(sum float64, run []T) float64 {
-		return foldMagnitudes(sum, run, false)
+		var room magnitudeRoom
+		for part := range slices.Chunk(run, len(room)) {
+			sum += sumOf(magnitudes(&room, part))
+		}
+		return sum
 	})
 }
 
@@ -19,58 +24,26 @@ func SumAbs[T Number](a *Array[T]) (float64, error) {
 // a vector, and not the induced norm of a matrix. It is NaN if any element is. It is collective.
 func MaxAbs[T Number](a *Array[T]) (float64, error) {
 	return fold("ga.MaxAbs", a, comm.Max, func(most float64, run []T) float64 {
-		return foldMagnitudes(most, run, true)
+		if kernel.KindOf[T]() < kernel.Complex64 {
+			run = []T{kernel.Fold(kernel.AbsMax, run)}
+		}
+		var room magnitudeRoom
+		for part := range slices.Chunk(run, len(room)) {
+			most = max(most, kernel.Fold(kernel.Max, magnitudes(&room, part)))
+		}
+		return most
 	})
 }
 
-// foldMagnitudes takes a run's magnitudes into their sum or their maximum.
-func foldMagnitudes[T Number](result float64, run []T, greatest bool) float64 {
-	var room [256]float64
-	for len(run) > 0 {
-		n := min(len(run), len(room))
-		magnitudes(room[:n], run[:n])
-		if run = run[n:]; !greatest {
-			result += sumOf(room[:n])
-			continue
-		}
-		// Magnitudes are ordered as their bits are, with NaN on top, and integers compare faster.
-		most := math.Float64bits(result)
-		for _, x := range room[:n] {
-			most = max(most, math.Float64bits(x))
-		}
-		result = math.Float64frombits(most)
-	}
-	return result
-}
+// magnitudeRoom holds the magnitudes of a part of a run.
+type magnitudeRoom [256]float64
 
-func magnitudes[T Number](out []float64, run []T) {
-	switch run := any(run).(type) {
-	case []int32:
-		realMagnitudes(out, run)
-	case []int64:
-		realMagnitudes(out, run)
-	case []float32:
-		realMagnitudes(out, run)
-	case []float64:
-		realMagnitudes(out, run)
-	case []complex64:
-		for i, x := range run {
-			out[i] = modulus64(x)
-		}
-	case []complex128:
-		for i, x := range run {
-			out[i] = math.Hypot(real(x), imag(x))
-		}
-	}
+// magnitudes returns those of a part that fits the room.
+func magnitudes[T Number](room *magnitudeRoom, part []T) []float64 {
+	out := room[:len(part)]
+	kernel.Magnitudes(out, part)
+	return out
 }
-
-func realMagnitudes[T Ordered](out []float64, run []T) {
-	for i, x := range run[:len(out)] {
-		out[i] = math.Abs(float64(x))
-	}
-}
-
-func modulus64(x complex64) float64 { return math.Hypot(float64(real(x)), float64(imag(x))) }
 
 // FrobeniusNorm returns the square root of the sum of the elements' squared magnitudes: the 2-norm
 // of a vector. It overflows or underflows only if its result does. It is collective.
@@ -127,12 +100,9 @@ func (s *squares) add(run []float64) {
 }
 
 func addWidened[T Number](s *squares, run []T) {
-	var room [256]float64
-	for len(run) > 0 {
-		n := min(len(run), len(room))
-		magnitudes(room[:n], run[:n])
-		s.add(room[:n])
-		run = run[n:]
+	var room magnitudeRoom
+	for part := range slices.Chunk(run, len(room)) {
+		s.add(magnitudes(&room, part))
 	}
 }
 

@@ -1,8 +1,11 @@
 package ga
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/go-pgas/pgas/internal/fault"
-	"github.com/go-pgas/pgas/win"
+	"github.com/go-pgas/pgas/internal/kernel"
 )
 
 // Pack copies the elements of src at which mask is not zero to the start of dst, both in row-major
@@ -54,9 +57,9 @@ func packing[T Number](name string, dst, src *Array[T], mask *Array[int32], pack
 	case total > packed.len():
 		err = fault.Range.Errorf("the mask marks %d elements, more than %s has", total, packed.String())
 	case pack:
-		err = s.pack(dst, src, mask, marked(s.team.Seat))
+		err = holding(dst, func() error { return s.pack(dst, src, mask, marked(s.team.Seat)) })
 	default:
-		err = s.unpack(dst, src, mask, marked(s.team.Seat))
+		err = holding(src, func() error { return s.unpack(dst, src, mask, marked(s.team.Seat)) })
 	}
 	if err := op.meet(err); err != nil {
 		return 0, err
@@ -65,40 +68,51 @@ func packing[T Number](name string, dst, src *Array[T], mask *Array[int32], pack
 }
 
 func countMarks(mask []int32) (n int) {
-	for _, mark := range mask {
-		if mark != 0 {
-			n++
-		}
+	var room [1024]int32
+	for part := range slices.Chunk(mask, len(room)) {
+		truths := room[:len(part)]
+		kernel.Pairwise(kernel.LogicalOr, truths, part, part)
+		n += int(kernel.Dot(truths, truths))
 	}
 	return n
 }
 
 func (s *share[T]) pack(dst, src *Array[T], mask *Array[int32], next int) error {
 	return s.each(src, mask, func(_ int, values []T, mask []int32) error {
-		n := 0
-		for i, mark := range mask {
-			if values[n] = values[i]; mark != 0 {
-				n++
-			}
-		}
-		next += n
-		return s.move(dst, win.Put, next-n, values[:n])
+		packed, _ := dst.roomFor(next, countMarks(mask), &s.out)
+		compact(packed, values, mask)
+		next += len(packed)
+		return s.write(dst, next-len(packed), packed)
 	})
 }
 
 func (s *share[T]) unpack(dst, src *Array[T], mask *Array[int32], next int) error {
-	room := make([]T, len(s.values))
 	return s.each(dst, mask, func(first int, values []T, mask []int32) error {
-		packed := room[:countMarks(mask)]
-		if err := s.move(src, win.Get, next, packed); err != nil {
+		packed, err := startReading(src, &s.request, next, countMarks(mask), &s.out)
+		if err := cmp.Or(err, s.request.Wait()); err != nil {
 			return err
 		}
 		next += len(packed)
-		for i, mark := range mask {
-			if mark != 0 {
-				values[i], packed = packed[0], packed[1:]
-			}
-		}
-		return s.move(dst, win.Put, first, values)
+		expand(values, packed, mask)
+		return s.write(dst, first, values)
 	})
+}
+
+// compact fills packed with the marked values. It stores every value, which spares it a branch that
+// no processor could predict.
+func compact[T Number](packed, values []T, mask []int32) {
+	values, n := values[:len(mask)], 0
+	for i := 0; i < len(mask) && uint(n) < uint(len(packed)); i++ {
+		packed[n] = values[i]
+		n += int(uint32(mask[i]|-mask[i]) >> 31)
+	}
+}
+
+func expand[T Number](values, packed []T, mask []int32) {
+	values, n := values[:len(mask)], 0
+	for i, mark := range mask {
+		if mark != 0 {
+			values[i], n = packed[n], n+1
+		}
+	}
 }

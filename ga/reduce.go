@@ -141,7 +141,27 @@ func beats[T Ordered](x, y T, greatest bool) bool {
 	return isNaN(x) && !isNaN(y) || greatest && x > y || !greatest && x < y
 }
 
+// extremeOf returns where the first of a run's extremes is. Of a long run it searches only the part
+// that vector loops have found to hold it.
 func extremeOf[T Ordered](run []T, greatest bool) (at int) {
+	const partLength = 8192
+	if len(run) <= partLength {
+		return searchExtreme(run, greatest)
+	}
+	how := kernel.Min
+	if greatest {
+		how = kernel.Max
+	}
+	var best T
+	for start := 0; start < len(run); start += partLength {
+		if x := kernel.Fold(how, run[start:min(start+partLength, len(run))]); start == 0 || beats(x, best, greatest) {
+			best, at = x, start
+		}
+	}
+	return at + searchExtreme(run[at:min(at+partLength, len(run))], greatest)
+}
+
+func searchExtreme[T Ordered](run []T, greatest bool) (at int) {
 	best := run[0]
 	for i, x := range run {
 		if greatest && x <= best || !greatest && x >= best {

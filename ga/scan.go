@@ -1,7 +1,5 @@
 package ga
 
-import "github.com/go-pgas/pgas/win"
-
 // ScanAdd sets dst to the running sums of src in row-major order (GA_Scan_add). A sum starts afresh
 // wherever the mask starts is not zero; a nil mask makes one segment. Src and the mask may be dst
 // itself, but not overlap it otherwise. It is collective.
@@ -39,19 +37,20 @@ func scan[T Number](name string, dst, src *Array[T], starts *Array[int32], kind 
 		return err
 	}
 	s := newShare(dst, to.len())
-	var carry tally[T] // the running value, and how many segments have started
-	pass := func(write bool) error {
-		return s.each(src, starts, func(first int, values []T, mask []int32) error {
-			if first == 0 {
-				mask[0] = 1
-			}
-			if carry = scanRun(kind, carry, values, mask); !write {
-				return nil
-			}
-			return s.move(dst, win.Put, first, values)
-		})
-	}
-	err := pass(false)
+	var carry tally[T] // the running value, and whether a segment has started
+	err := s.each(src, starts, func(first int, values []T, mask []int32) error {
+		last := len(mask) - 1
+		for last >= 0 && mask[last] == 0 {
+			last--
+		}
+		if first == 0 || last >= 0 {
+			carry, values = tally[T]{values[max(last, 0)], 1}, values[max(last, 0)+1:]
+		}
+		if kind != firstOfSegment {
+			carry.value = sumInOrder(carry.value, values)
+		}
+		return nil
+	})
 	all, err := allgather(&op, carry, err)
 	if err != nil {
 		return err
@@ -64,22 +63,53 @@ func scan[T Number](name string, dst, src *Array[T], starts *Array[int32], kind 
 			carry.value += earlier.value
 		}
 	}
-	return op.meet(pass(true))
+	return op.meet(holding(dst, func() error {
+		return s.each(src, starts, func(first int, values []T, mask []int32) error {
+			out, _ := dst.roomFor(first, len(values), &s.out)
+			from := 0
+			if first == 0 {
+				carry.value, from = scanRun(kind, 0, out[:1], values, []int32{1}), 1
+			}
+			carry.value = scanRun(kind, carry.value, out[from:], values[from:], mask[min(from, len(mask)):])
+			return s.write(dst, first, out)
+		})
+	}))
 }
 
-func scanRun[T Number](kind scanKind, carry tally[T], values []T, mask []int32) tally[T] {
-	running := carry.value
-	for i, x := range values {
-		before := running
-		if mask[i] != 0 {
-			before, running = 0, x
-			carry.count++
-		} else if kind != firstOfSegment {
-			running += x
+// sumInOrder rounds as scanRun does, so that one rank's sums go on where the last rank's end.
+func sumInOrder[T Number](sum T, values []T) T {
+	for _, x := range values {
+		sum += x
+	}
+	return sum
+}
+
+// scanRun returns the running value at the end of out. An empty mask marks nothing.
+func scanRun[T Number](kind scanKind, running T, out, values []T, mask []int32) T {
+	values = values[:len(out)]
+	switch kind {
+	case inclusiveSum:
+		for i, x := range values {
+			if running += x; i < len(mask) && mask[i] != 0 {
+				running = x
+			}
+			out[i] = running
 		}
-		if values[i] = running; kind == exclusiveSum {
-			values[i] = before
+	case exclusiveSum:
+		for i, x := range values {
+			if i < len(mask) && mask[i] != 0 { // read first, since the mask may be out
+				out[i], running = 0, x
+			} else {
+				out[i], running = running, running+x
+			}
+		}
+	case firstOfSegment:
+		for i, x := range values {
+			if i < len(mask) && mask[i] != 0 {
+				running = x
+			}
+			out[i] = running
 		}
 	}
-	return tally[T]{running, carry.count}
+	return running
 }

@@ -15,44 +15,89 @@ import (
 type share[T Number] struct {
 	team    job.Team // the ranks that together write one copy of the destination
 	lo, hi  int
-	values  []T // a part at a time
-	marks   []int32
 	request win.Request
+
+	// Buffers for the parts that cannot be used in place.
+	in, out []T
+	marks   []int32
 }
 
 func newShare[T Number](dst *Array[T], n int) *share[T] {
 	s := &share[T]{team: (*job.Group)(dst.rt.Comm()).Team(dst.Mirrored())}
 	s.lo, s.hi = s.team.Share(n)
-	part := min(s.hi-s.lo, batchBytes/(kernel.SizeOf[T]()+kernel.SizeOf[int32]()))
-	s.values, s.marks = make([]T, part), make([]int32, part)
 	return s
 }
 
-// each reads the share of an array and of a mask, a part at a time. Either may be nil; a nil mask
-// marks nothing.
+// each reads the share of an array and of a mask, a part at a time. Of either that is nil, use gets
+// nil. It may write to the values only on their way to [share.write].
 func (s *share[T]) each(a *Array[T], mask *Array[int32], use func(first int, values []T, mask []int32) error) error {
-	values, marks := s.values, s.marks
-	for first := s.lo; first < s.hi; first += len(values) {
-		n := min(len(values), s.hi-first)
-		var err error
-		if a != nil {
-			err = startRange(a, &s.request, win.Get, first, values[:n])
-		}
-		if marks[0] = 0; mask != nil {
-			err = cmp.Or(err, startRange(mask, &s.request, win.Get, first, marks[:n]))
-		}
-		if err := cmp.Or(err, s.request.Wait()); err != nil {
-			return err
-		}
-		if err := use(first, values[:n], marks[:n]); err != nil {
-			return err
-		}
-	}
-	return nil
+	part := batchBytes / (kernel.SizeOf[T]() + kernel.SizeOf[int32]())
+	return holding(a, func() error {
+		return holding(mask, func() error {
+			for first := s.lo; first < s.hi; first += part {
+				n := min(part, s.hi-first)
+				values, err := startReading(a, &s.request, first, n, &s.in)
+				marks, maskErr := startReading(mask, &s.request, first, n, &s.marks)
+				if err := cmp.Or(err, maskErr, s.request.Wait()); err != nil {
+					return err
+				}
+				if err := use(first, values, marks); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	})
 }
 
-func (s *share[T]) move(a *Array[T], op win.Op, first int, data []T) error {
-	return cmp.Or(startRange(a, &s.request, op, first, data), s.request.Wait())
+// write completes the storing of elements, unless they are in place already.
+func (s *share[T]) write(a *Array[T], first int, data []T) error {
+	if there := a.inPlace(first, len(data)); there != nil && &there[0] == &data[0] {
+		return nil
+	}
+	return cmp.Or(startRange(a, &s.request, win.Put, first, data), s.request.Wait())
+}
+
+// startReading returns n elements of an array from number first on, which are there once r is done.
+func startReading[T Number](a *Array[T], r *win.Request, first, n int, buffer *[]T) ([]T, error) {
+	if a == nil {
+		return nil, nil
+	}
+	data, inPlace := a.roomFor(first, n, buffer)
+	if inPlace {
+		return data, nil
+	}
+	return data, startRange(a, r, win.Get, first, data)
+}
+
+// roomFor returns n elements from number first on in place if it can, and otherwise room for them.
+func (a *Array[T]) roomFor(first, n int, buffer *[]T) (data []T, inPlace bool) {
+	if data = a.inPlace(first, n); data != nil {
+		return data, true
+	}
+	*buffer = slices.Grow((*buffer)[:0], n)
+	return (*buffer)[:n], false
+}
+
+// inPlace returns the n elements from number first on if they are one run of mapped memory, and
+// otherwise nil. The caller is holding the array.
+func (a *Array[T]) inPlace(first, n int) []T {
+	if n == 0 {
+		return nil
+	}
+	// The elements lie within some indices of the first axis, with the other axes whole.
+	var w walk
+	dims, row := len(a.shape), elementsIn(a.shape[1:])
+	for axis, origin := range a.origin {
+		w.lo[axis], w.hi[axis] = origin, origin+a.shape[axis]
+	}
+	w.lo[0], w.hi[0] = a.origin[0]+first/row, a.origin[0]+(first+n-1)/row+1
+	w.begin(a.dist)
+	storage := mapped(a, &w, (w.hi[0]-w.lo[0])*row)
+	if storage == nil || w.strides != packedStrides(&w, dims) {
+		return nil
+	}
+	return storage[w.offset+first%row:][:n]
 }
 
 // requireApart refuses an array that overlaps dst, unless it is dst and that is allowed.

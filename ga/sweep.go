@@ -32,6 +32,8 @@ const (
 	batchTiles = 256       // also the most transfers that a copy leaves unwaited
 	// A tile ends where a block of an operand does, unless that would leave fewer indices than this.
 	shortestCut = 32
+	// Shorter rows of an operand are copied together, by one call that fetches ahead, before they are used.
+	shortestRowBytes = 1 << 10
 )
 
 // sweeps keeps idle sweeps, with their buffers, by element kind.
@@ -86,7 +88,15 @@ func pinned[T Number](operands []operand[T], work func() error) error {
 	if len(operands) == 0 {
 		return work()
 	}
-	return operands[0].array.memory.Window().Borrow(func([]T) error { return pinned(operands[1:], work) })
+	return holding(operands[0].array, func() error { return pinned(operands[1:], work) })
+}
+
+// holding runs work while an array, which may be nil, cannot be freed.
+func holding[T Number](a *Array[T], work func() error) error {
+	if a == nil {
+		return work()
+	}
+	return a.memory.Window().Borrow(func([]T) error { return work() })
 }
 
 // storedAlike reports whether the caller's storage holds nothing but elements of the guide, and
@@ -131,6 +141,16 @@ func mapped[T Number](a *Array[T], w *walk, n int) []T {
 	return storage
 }
 
+// atHand is mapped, unless the box is many short rows apart from each other.
+func (s *sweep[T]) atHand(o *operand[T], w *walk, n int) []T {
+	const manyRows = 16
+	if last := len(o.array.shape) - 1; s.need != boxed && last > 0 && w.strides[last-1] != w.shape[last] &&
+		w.shape[last] < shortestRowBytes/kernel.SizeOf[T]() && n >= manyRows*w.shape[last] {
+		return nil
+	}
+	return mapped(o.array, w, n)
+}
+
 // point makes a tile the current piece. Operands that are not mapped are taken from the
 // start of fetched, whose rest it returns; it fails if they are not there.
 func (s *sweep[T]) point(t *tile, fetched []T) (rest []T, ok bool) {
@@ -138,7 +158,7 @@ func (s *sweep[T]) point(t *tile, fetched []T) (rest []T, ok bool) {
 	for i := range s.operands {
 		o := &s.operands[i]
 		n := o.begin(&w, t)
-		switch storage := mapped(o.array, &w, n); {
+		switch storage := s.atHand(o, &w, n); {
 		case storage != nil:
 			s.views[i] = view[T]{storage, place{w.offset, o.inGuideOrder(&w.strides)}}
 		case n <= len(fetched):
@@ -205,8 +225,11 @@ func (s *sweep[T]) cut(guideAxis, lo, length int) int {
 			if int(o.follows[axis]) != guideAxis {
 				continue
 			}
-			along := &o.array.dist.axes[axis]
-			if left := along.spans[along.find(origin+lo)].hi - origin - lo; left >= shortestCut {
+			along, least := &o.array.dist.axes[axis], shortestCut
+			if s.need != boxed && guideAxis == len(s.extent)-1 {
+				least = shortestRowBytes / kernel.SizeOf[T]()
+			}
+			if left := along.spans[along.find(origin+lo)].hi - origin - lo; left >= least {
 				length = min(length, left)
 			}
 		}
@@ -223,7 +246,7 @@ func (s *sweep[T]) fetch(t *tile, visit func() error) error {
 	lacking, remote := 0, false
 	for i := range s.operands {
 		o := &s.operands[i]
-		if n := o.begin(&w, t); mapped(o.array, &w, n) == nil {
+		if n := o.begin(&w, t); s.atHand(o, &w, n) == nil {
 			lacking, remote = lacking+n, remote || o.array.memory.Window().Remote(w.rank)
 		}
 	}
@@ -240,7 +263,7 @@ func (s *sweep[T]) fetch(t *tile, visit func() error) error {
 	}
 	for i := range s.operands {
 		o := &s.operands[i]
-		if n := o.begin(&w, t); mapped(o.array, &w, n) == nil {
+		if n := o.begin(&w, t); s.atHand(o, &w, n) == nil {
 			used, strides := len(b.buffer), packedStrides(&w, len(o.array.shape))
 			b.buffer = b.buffer[:used+n]
 			if err := startWalk(o.array, &b.request, win.Get, &w, b.buffer[used:], &strides); err != nil {

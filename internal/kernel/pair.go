@@ -1,5 +1,7 @@
 package kernel
 
+import "math"
+
 // pairBytes is the width of the vectors of vectorPair, at every level.
 const pairBytes = 32
 
@@ -61,8 +63,8 @@ func combinePairs(loop int, u Update, dst, src []byte, r Rows) {
 	}
 }
 
-// Pairwise sets dst[i] to what [Combine] would make of x[i] and y[i], for an operation from Prod to
-// BitXor that T supports. Dst may be x or y, and must not overlap them otherwise.
+// Pairwise sets dst[i] to what [Combine] would make of x[i] and y[i], for Sum or an operation from
+// Prod to BitXor that T supports. Dst may be x or y, and must not overlap them otherwise.
 func Pairwise[T Element](op Op, dst, x, y []T) {
 	pairwise(Update{Op: op, Kind: KindOf[T]()}, Bytes(dst), Bytes(x[:len(dst):len(x)]), Bytes(y[:len(dst):len(y)]))
 }
@@ -77,21 +79,57 @@ func pairwise(u Update, dst, x, y []byte) {
 	}
 	if Address(dst) == Address(y) { // all of these operations commute
 		y = x
-	} else {
+	} else if Address(dst) != Address(x) {
 		copy(dst, x)
 	}
-	combineGeneric(u, dst, y, Rows{Bytes: len(dst), Count: 1})
+	Combine(u, dst, y)
 }
 
-// Divide sets dst[i] = x[i] / y[i]. Dst may be x or y.
+// Divide sets dst[i] = x[i] / y[i], as Go computes it. Dst may be x or y.
 func Divide[T Number](dst, x, y []T) {
 	x, y = x[:len(dst):len(x)], y[:len(dst):len(y)]
 	done := 0
-	if k := KindOf[T](); k == Float32 || k == Float64 {
+	switch k := KindOf[T](); k {
+	case Float32, Float64:
 		done = pairVectors(divideLoop+int(k-Float32), Bytes(dst), Bytes(x), Bytes(y)) / SizeOf[T]()
+	case Complex64:
+		divideComplex(Cast[float32](Bytes(dst)), Cast[float32](Bytes(x)), Cast[float32](Bytes(y)))
+		return
+	case Complex128:
+		divideComplex(Cast[float64](Bytes(dst)), Cast[float64](Bytes(x)), Cast[float64](Bytes(y)))
+		return
 	}
 	for i := done; i < len(dst); i++ {
 		dst[i] = x[i] / y[i]
+	}
+}
+
+// divideComplex is Smith's method in double precision, as is Go's own division. That is a call, to
+// which it leaves only the quotients that are not numbers.
+func divideComplex[T float](dst, x, y []T) {
+	x, y = x[:len(dst)], y[:len(dst)]
+	for i := 1; i < len(dst); i += 2 {
+		for ; i < len(dst); i += 2 { // a loop without calls keeps its values in registers
+			a, b, c, d := float64(x[i-1]), float64(x[i]), float64(y[i-1]), float64(y[i])
+			var re, im float64
+			if math.Abs(c) >= math.Abs(d) {
+				ratio := d / c
+				scale := c + ratio*d
+				re, im = (a+b*ratio)/scale, (b-a*ratio)/scale
+			} else {
+				ratio := c / d
+				scale := d + ratio*c
+				re, im = (a*ratio+b)/scale, (b*ratio-a)/scale
+			}
+			if math.IsNaN(re) {
+				break
+			}
+			dst[i-1], dst[i] = T(re), T(im)
+		}
+		if i < len(dst) {
+			z := complex(float64(x[i-1]), float64(x[i])) / complex(float64(y[i-1]), float64(y[i]))
+			dst[i-1], dst[i] = T(real(z)), T(imag(z))
+		}
 	}
 }
 

@@ -14,7 +14,7 @@ func TestPairs(t *testing.T) {
 		for _, check := range []func(*testing.T){
 			checkPairs[int8], checkPairs[int32], checkPairs[int64], checkPairs[uint16], checkPairs[uint32], checkPairs[uint64],
 			checkPairs[float32], checkPairs[float64], checkPairs[complex64], checkPairs[complex128],
-			checkDivide[float32], checkDivide[float64], checkDivide[complex64],
+			checkDivide[float32], checkDivide[float64], checkDivide[complex64], checkDivide[complex128],
 		} {
 			check(t)
 		}
@@ -33,6 +33,8 @@ func withEdges[T Element](rng *rand.Rand, n int) []T {
 		edges = Cast[T](Bytes([]int32{0, 0, 1, -1, math.MinInt32, math.MaxInt32}))
 	case Int64, Uint64:
 		edges = Cast[T](Bytes([]int64{0, 0, 1, -1, math.MinInt64, math.MaxInt64, 1 << 32}))
+	case Complex128:
+		edges = Cast[T](Bytes([]complex128{0, 1, 1i, 1e300 + 1e301i, 1e-300i, complex(math.Inf(1), 1)}))
 	default:
 		edges = []T{0, 1}
 	}
@@ -54,7 +56,10 @@ func sameElements[T Element](t *testing.T, want, got []T, context ...any) {
 
 func checkPairs[T Element](t *testing.T) {
 	rng, size := newRandom(), SizeOf[T]()
-	for op := Prod; op <= BitXor; op++ {
+	for op := Sum; op <= BitXor; op++ {
+		if op == ScaledSum {
+			continue
+		}
 		u := Update{Op: op, Kind: KindOf[T]()}
 		if !op.Supports(u.Kind) {
 			require.Panics(t, func() { Pairwise(op, make([]T, 64), make([]T, 64), make([]T, 64)) })
