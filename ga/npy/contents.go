@@ -2,6 +2,7 @@ package npy
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/go-pgas/pgas/armci"
 	"github.com/go-pgas/pgas/ga"
@@ -45,6 +46,9 @@ const (
 	mostSlabBytes  = 4 << 20
 )
 
+// slabRooms keeps buffers, since a new one costs more than reading it full from the page cache.
+var slabRooms = sync.Pool{New: func() any { return new([mostSlabBytes]byte) }}
+
 // distributed is an array or a patch. Ranks share it out in the order of the file, not by who owns
 // what, so that the file sees long runs whatever the layout is.
 type distributed[T ga.Number] struct{ *ga.Array[T] }
@@ -58,10 +62,11 @@ func (a distributed[T]) move(rt *armci.Runtime, writing bool, f *file, corner []
 	}
 	team, size := (*job.Group)(rt.Comm()).Team(a.Mirrored()), kernel.SizeOf[T]()
 	s := cutIntoSlabs(a.Shape(), f.FortranOrder, min(max(n/team.Size, leastSlabBytes/size), mostSlabBytes/size))
-	var buf []T
+	room := slabRooms.Get().(*[mostSlabBytes]byte)
+	defer slabRooms.Put(room)
 	for number, end := team.Share(s.count); number < end; number++ {
 		box := s.box(number)
-		buf = slices.Grow(buf[:0], box.Len())[:box.Len()]
+		buf := kernel.Cast[T](room[:])[:box.Len()]
 		block := strided.Block[T]{Data: buf, Shape: box.Shape(), Strides: s.packed(box.Shape())}
 		if writing {
 			if err := a.GetBlock(box, block); err != nil {

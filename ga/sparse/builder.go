@@ -68,7 +68,13 @@ func (b *Builder[T]) Assemble() (*Matrix[T], error) {
 // deliver sends entries to the owners of their rows, and returns the caller's, by sender.
 func deliver[T ga.Number](m *Matrix[T], entries []Entry[T]) ([]Entry[T], error) {
 	ranks, me := m.rt.Size(), m.rt.Rank()
-	owner := func(e *Entry[T]) int { return sort.SearchInts(m.bounds, e.Row+1) - 1 }
+	last := 0 // neighbouring entries mostly have one owner
+	owner := func(e *Entry[T]) int {
+		if e.Row < m.bounds[last] || e.Row >= m.bounds[last+1] {
+			last = sort.SearchInts(m.bounds, e.Row+1) - 1
+		}
+		return last
+	}
 	counts := make([]int, ranks)
 	for i := range entries {
 		counts[owner(&entries[i])]++

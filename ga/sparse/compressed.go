@@ -32,7 +32,7 @@ func (c *compressed[T]) row(i int) (columns []int64, values []T) {
 
 // addRow sorts a row's entries, sums those of one column in their order, and appends the result.
 func (c *compressed[T]) addRow(entries []Entry[T]) {
-	slices.SortStableFunc(entries, func(a, b Entry[T]) int { return cmp.Compare(a.Col, b.Col) })
+	sortByColumn(entries)
 	for i, e := range entries {
 		if i > 0 && e.Col == entries[i-1].Col {
 			c.values[len(c.values)-1] += e.Value
@@ -41,6 +41,22 @@ func (c *compressed[T]) addRow(entries []Entry[T]) {
 		}
 	}
 	c.starts = append(c.starts, len(c.values))
+}
+
+// sortByColumn is stable. Most rows are so short that a comparison through a function would take
+// most of the time.
+func sortByColumn[T ga.Number](entries []Entry[T]) {
+	const short = 64
+	if len(entries) > short {
+		slices.SortStableFunc(entries, func(a, b Entry[T]) int { return cmp.Compare(a.Col, b.Col) })
+		return
+	}
+	for i, e := range entries {
+		for ; i > 0 && entries[i-1].Col > e.Col; i-- {
+			entries[i] = entries[i-1]
+		}
+		entries[i] = e
+	}
 }
 
 // appendEntries appends all entries, given the number of the first row.

@@ -2,7 +2,6 @@ package sparse
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/ga"
@@ -23,8 +22,13 @@ func ScaleRows[T ga.Number](m *Matrix[T], factors *ga.Array[T]) error {
 		if err := factors.Get(span(m.lo, m.hi), in); err != nil {
 			return err
 		}
-		return m.Access(func(row int, _ []int64, values []T) error {
-			kernel.Scale(values, in[row-m.lo])
+		return borrow(m.values, func(values []T) error {
+			for i, factor := range in {
+				row := values[m.ownStarts[i]:m.ownStarts[i+1]]
+				for k, value := range row {
+					row[k] = kernel.Scaled(factor, value)
+				}
+			}
 			return nil
 		})
 	})
@@ -52,9 +56,15 @@ func (m *Matrix[T]) ownDiagonal() run { return run{min(m.lo, m.cols), min(m.hi, 
 
 // eachDiagonal calls use with the caller's stored entries on the diagonal.
 func (m *Matrix[T]) eachDiagonal(use func(row int, value *T)) error {
-	return m.Access(func(row int, columns []int64, values []T) error {
-		if k, stored := slices.BinarySearch(columns, int64(row)); stored {
-			use(row, &values[k])
+	return m.own(func(c *compressed[T]) error {
+		for i, end := range c.starts[1:] {
+			k, row := c.starts[i], int64(m.lo+i)
+			for k < end && c.columns[k] < row {
+				k++
+			}
+			if k < end && c.columns[k] == row {
+				use(m.lo+i, &c.values[k])
+			}
 		}
 		return nil
 	})
@@ -67,7 +77,8 @@ func GetDiagonal[T ga.Number](dst *ga.Array[T], m *Matrix[T]) error {
 	return m.collective("sparse.GetDiagonal", detail, err, func() error {
 		return writing(dst, func(dst *ga.Array[T]) error {
 			r := m.ownDiagonal()
-			out := make([]T, r.hi-r.lo)
+			out := sized(&m.out, r.hi-r.lo)
+			clear(out)
 			if err := m.eachDiagonal(func(row int, value *T) { out[row-r.lo] = *value }); err != nil {
 				return err
 			}

@@ -28,7 +28,7 @@ const (
 
 func footprintOf(columns []int64) (footprint, error) {
 	var f footprint
-	needed := slices.Compact(slices.Sorted(slices.Values(columns)))
+	needed, places := distinct(columns)
 	slotOf := make([]int, len(needed))
 	var singles []int // by their place in needed
 	for first, end := 0, 1; first < len(needed); first, end = end, end+1 {
@@ -52,11 +52,44 @@ func footprintOf(columns []int64) (footprint, error) {
 		return f, fault.Argument.Errorf("one rank's rows span %d columns, past the limit of 2^31-1", f.width)
 	}
 	f.slots = make([]int32, len(columns))
-	for k, column := range columns {
-		i, _ := slices.BinarySearch(needed, column)
-		f.slots[k] = int32(slotOf[i])
+	for k, place := range places {
+		f.slots[k] = int32(slotOf[place])
 	}
 	return f, nil
+}
+
+// distinct returns the different columns in order, and the place of each entry's among them. It
+// sorts only if they are too far apart for a table.
+func distinct(columns []int64) (needed []int64, places []int) {
+	const spanPerEntry = 4
+	if len(columns) == 0 {
+		return nil, nil
+	}
+	places = make([]int, len(columns))
+	least := slices.Min(columns)
+	span := slices.Max(columns) - least + 1
+	if span/spanPerEntry > int64(len(columns)) {
+		needed = slices.Clone(columns)
+		slices.Sort(needed)
+		needed = slices.Compact(needed)
+		for k, column := range columns {
+			places[k], _ = slices.BinarySearch(needed, column)
+		}
+		return needed, places
+	}
+	table := make([]int, span)
+	for _, column := range columns {
+		table[column-least] = 1
+	}
+	for i, used := range table {
+		if used != 0 {
+			table[i], needed = len(needed), append(needed, least+int64(i))
+		}
+	}
+	for k, column := range columns {
+		places[k] = table[column-least]
+	}
+	return needed, places
 }
 
 // longRuns yields the first slot of each long run, and the run.

@@ -76,6 +76,38 @@ func sumRows[T ga.Number](out []T, ends []int, slots []int32, values, in []T) {
 	}
 }
 
+// From manyVectors on, a call to a vector loop for each entry pays. That may round differently, so the
+// choice does not go by the width of a panel, which depends on the number of ranks.
+const manyVectors = 32
+
+// sumRowsOfPanel is sumRows for w vectors, which are the columns of in and out.
+func sumRowsOfPanel[T ga.Number](out []T, starts []int, slots []int32, values, in []T, w int, byKernel bool) {
+	for i := range len(starts) - 1 {
+		row, slots, values, j := out[i*w:][:w], slots[starts[i]:starts[i+1]], values[starts[i]:starts[i+1]], 0
+		for ; !byKernel && j+4 <= w; j += 4 {
+			var s0, s1, s2, s3 T
+			for k, value := range values {
+				x := in[int(slots[k])*w+j:][:4]
+				s0, s1, s2, s3 = s0+value*x[0], s1+value*x[1], s2+value*x[2], s3+value*x[3]
+			}
+			row[j], row[j+1], row[j+2], row[j+3] = s0, s1, s2, s3
+		}
+		for ; !byKernel && j < w; j++ {
+			var sum T
+			for k, value := range values {
+				sum += value * in[int(slots[k])*w+j]
+			}
+			row[j] = sum
+		}
+		if byKernel {
+			clear(row)
+			for k, value := range values {
+				kernel.AddScaled(row, value, in[int(slots[k])*w:][:w])
+			}
+		}
+	}
+}
+
 // panel returns how many of n vectors a product takes at once.
 func (m *Matrix[T]) panel(n int) int {
 	return min(n, max(panelBytes/kernel.SizeOf[T]()/max(m.width+m.hi-m.lo, 1), 1))
@@ -94,12 +126,7 @@ func (m *Matrix[T]) timesMatrix(dst *ga.Array[T], values []T, x *ga.Array[T], n 
 		if err := m.handle.Wait(); err != nil {
 			return err
 		}
-		clear(out)
-		for i := range m.hi - m.lo {
-			for k := m.ownStarts[i]; k < m.ownStarts[i+1]; k++ {
-				kernel.AddScaled(out[i*w:][:w], values[k], in[int(m.slots[k])*w:][:w])
-			}
-		}
+		sumRowsOfPanel(out, m.ownStarts, m.slots, values, in, w, n >= manyVectors)
 		if err := dst.Put(ga.Box{Lo: []int{m.lo, lo}, Hi: []int{m.hi, lo + w}}, out); err != nil {
 			return err
 		}
@@ -147,11 +174,7 @@ func (m *Matrix[T]) addLeftPanel(dst, x *ga.Array[T], values []T, rows run, dims
 	var singles []T
 	for row := range h {
 		sums := out[row*m.width:][:m.width]
-		for i, factor := range in[row*mine:][:mine] {
-			for k := m.ownStarts[i]; k < m.ownStarts[i+1]; k++ {
-				sums[m.slots[k]] += factor * values[k]
-			}
-		}
+		spreadRows(sums, m.ownStarts[1:], m.slots, values, in[row*mine:][:mine])
 		for _, column := range m.singles {
 			places = append(places, pair(rows.lo+row, column)...)
 		}
@@ -162,6 +185,16 @@ func (m *Matrix[T]) addLeftPanel(dst, x *ga.Array[T], values []T, rows run, dims
 		_ = dst.NbAccBlock(m.handle, ga.Box{Lo: pair(rows.lo, r.lo), Hi: pair(rows.hi, r.hi)}, 1, block) // the handle keeps errors
 	}
 	return cmp.Or(dst.ScatterAcc(places, 1, singles), m.handle.Wait())
+}
+
+// spreadRows is sumRows for the transpose, and adds to out.
+func spreadRows[T ga.Number](out []T, ends []int, slots []int32, values, in []T) {
+	k := 0
+	for i, end := range ends[:len(in)] {
+		for factor, slots, values := in[i], slots[:end], values[:end]; k < len(slots); k++ {
+			out[slots[k]] += factor * values[k]
+		}
+	}
 }
 
 // Product returns the sparse matrix a times b (NGA_Sprs_array_matmat_multiply).
