@@ -3,6 +3,7 @@ package comm
 import (
 	"slices"
 
+	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/job"
 	"github.com/go-pgas/pgas/internal/kernel"
 )
@@ -69,6 +70,17 @@ func Allgather[T Element](c *Comm, mine []T) ([]T, error) {
 		return nil, err
 	}
 	return all, nil
+}
+
+// AllgatherInto is [Allgather] into the start of all, and allocates nothing on one host. Mine must
+// not overlap all, unless it is the caller's own place there.
+func AllgatherInto[T Element](c *Comm, all, mine []T) error {
+	call := Call{Name: "comm.AllgatherInto"}
+	if len(mine) > len(all)/c.Size() {
+		call.Err = fault.Range.Errorf("%d elements from each of %d ranks, and room for %d", len(mine), c.Size(), len(all))
+		mine = nil
+	}
+	return c.group().Allgather(call, kernel.KindOf[T](), kernel.Bytes(mine), kernel.Bytes(all[:len(mine)*c.Size()]))
 }
 
 // AllgatherRagged returns each rank's slice, of whatever length (MPI_Allgatherv).

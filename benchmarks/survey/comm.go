@@ -39,6 +39,13 @@ func collectives(s *survey, n int) {
 		}
 		copy(shown, all)
 	}
+	all := filled(n*c.Size(), 0.0)
+	s.together("AllgatherInto", func() error { return comm.AllgatherInto(c, all, data) }, func() {
+		for rank := range c.Size() {
+			copy(all[rank*n:], data)
+		}
+		copy(shown, data)
+	})
 	s.together("Allgather", func() error { return failure(comm.Allgather(c, data)) }, gather)
 	s.collective("AllgatherRagged", func() error { return failure(comm.AllgatherRagged(c, data)) }, gather)
 }

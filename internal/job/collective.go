@@ -120,18 +120,21 @@ func (g *Group) broadcast(why wait.Reason, stamp uint64, data []byte, root int) 
 }
 
 func (g *Group) allgather(why wait.Reason, stamp uint64, mine, all []byte) (agreed bool, err error) {
-	n := len(mine)
+	n, sorted := len(mine), all
+	if len(g.heads) > 1 {
+		sorted = make([]byte, len(all)) // all stays as it is until the hosts agree
+	}
 	if agreed = stamp != shm.Trouble; g.board != nil {
-		agreed, err = g.board.Allgather(why, stamp, mine, all, g.locals)
+		agreed, err = g.board.Allgather(why, stamp, mine, sorted, g.locals)
 	} else {
-		copy(all[g.me*n:], mine)
+		copy(sorted[g.me*n:], mine)
 	}
 	if len(g.heads) == 1 || err != nil {
 		return agreed, err
 	}
-	ours, sorted := make([]byte, 0, len(g.locals)*n), make([]byte, len(all))
+	ours := make([]byte, 0, len(g.locals)*n)
 	for _, member := range g.locals {
-		ours = append(ours, all[member*n:][:n]...)
+		ours = append(ours, sorted[member*n:][:n]...)
 	}
 	if agreed, err = g.combineHosts(why, stampIf(agreed, stamp), ours, sorted, concatenate); agreed {
 		for i, member := range g.byHost {
