@@ -57,20 +57,7 @@ func StartSend[T Element](c *Comm, data []T, to, tag int) *Request {
 	if sending == nil {
 		return &Request{err: fault.In(call, err)}
 	}
-	return &Request{
-		ready: func() bool {
-			select {
-			case <-sending.Done:
-				return true
-			default:
-				return false
-			}
-		},
-		finish: func() (Status, error) {
-			<-sending.Done
-			return Status{}, fault.In(call, sending.Err)
-		},
-	}
+	return &Request{ready: sending.Ready, finish: func() (Status, error) { return Status{}, fault.In(call, sending.Wait(call)) }}
 }
 
 // StartRecv begins a [Recv] (MPI_Irecv). Receives are matched in the order in which they began.

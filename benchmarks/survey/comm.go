@@ -8,7 +8,7 @@ import (
 )
 
 func commGroups() (groups []group) {
-	for _, n := range []int{1, 1000, 1_000_000} {
+	for _, n := range []int{1, 1000, 20_000, 1_000_000} {
 		groups = append(groups,
 			group{fmt.Sprint("Comm/Collective/", n), func(s *survey) { collectives(s, n) }},
 			group{fmt.Sprint("Comm/Message/", n), func(s *survey) { messages(s, n) }})

@@ -2,10 +2,6 @@ package job
 
 import (
 	"errors"
-	"maps"
-	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/kernel"
@@ -13,9 +9,6 @@ import (
 	"github.com/go-pgas/pgas/internal/profile"
 	"github.com/go-pgas/pgas/internal/wait"
 )
-
-// inlineBytes is the longest message that a non-blocking send does not hand to a goroutine.
-const inlineBytes = 32 << 10
 
 // send returns when data has left, whether or not it has been received. The caller holds the
 // rank's guard.
@@ -39,63 +32,6 @@ func (r *Rank) awaitMessage(why wait.Reason, receive *mail.Receive) error {
 	})
 }
 
-// Sending is a message on its way out.
-type Sending struct {
-	Done chan struct{}
-	Err  error // valid once Done is closed
-}
-
-// sendQueues keeps the messages to each rank in order while some are sent in the background.
-type sendQueues struct {
-	any  atomic.Bool
-	mu   sync.Mutex
-	last map[int]*Sending // by job rank
-}
-
-func (q *sendQueues) lastTo(rank int) *Sending {
-	if !q.any.Load() {
-		return nil
-	}
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	return q.last[rank]
-}
-
-func (q *sendQueues) start(rank int, send func() error) *Sending {
-	s := &Sending{Done: make(chan struct{})}
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if q.last == nil {
-		q.last = map[int]*Sending{}
-	}
-	before := q.last[rank]
-	q.last[rank] = s
-	q.any.Store(true)
-	go func() {
-		if before != nil {
-			<-before.Done
-		}
-		s.Err = send()
-		close(s.Done)
-		q.mu.Lock()
-		defer q.mu.Unlock()
-		if q.last[rank] == s {
-			delete(q.last, rank)
-			q.any.Store(len(q.last) > 0)
-		}
-	}()
-	return s
-}
-
-func (q *sendQueues) waitAll() {
-	q.mu.Lock()
-	pending := slices.Collect(maps.Values(q.last))
-	q.mu.Unlock()
-	for _, s := range pending {
-		<-s.Done
-	}
-}
-
 func (g *Group) checkAddress(member, tag int) error {
 	switch {
 	case g.state.Load() == groupFreed:
@@ -112,32 +48,35 @@ func (g *Group) Send(to, tag int, kind kernel.Kind, data []byte) error {
 		return err
 	}
 	if before := g.rank.sends.lastTo(g.members[to]); before != nil {
-		<-before.Done
+		_ = before.Wait("comm.Send") // its error is for its own sender, and would be this one's too
 	}
 	return g.sendNow(to, tag, kind, data)
 }
 
 func (g *Group) sendNow(to, tag int, kind kernel.Kind, data []byte) error {
-	if p := g.rank.Profile; p != nil {
-		defer p.Begin(profile.Operation{Name: "Send", Peer: g.members[to], Bytes: len(data), Flow: profile.ToPeer}).End()
-	}
-	return g.rank.guarded(func() error {
-		if err := g.rank.Waiter.Err(); err != nil {
-			return err
-		}
-		return g.rank.send(g.members[to], mail.Envelope{Context: g.context, Tag: tag, Kind: kind}, data)
-	})
+	return g.sendBy(to, len(data), func() error { return g.rank.send(g.members[to], g.envelope(tag, kind), data) })
 }
 
-// StartSend begins a Send. It returns no Sending if there is nothing left to wait for.
-func (g *Group) StartSend(to, tag int, kind kernel.Kind, data []byte) (*Sending, error) {
-	if err := g.checkAddress(to, tag); err != nil {
-		return nil, err
+func (g *Group) envelope(tag int, kind kernel.Kind) mail.Envelope {
+	return mail.Envelope{Context: g.context, From: g.rank.id, Tag: tag, Kind: kind}
+}
+
+// sendBy runs the sending of so many bytes to a member.
+func (g *Group) sendBy(to, bytes int, send func() error) error {
+	if p := g.rank.Profile; p != nil {
+		defer p.Begin(profile.Operation{Name: "Send", Peer: g.members[to], Bytes: bytes, Flow: profile.ToPeer}).End()
 	}
-	if len(data) <= inlineBytes && g.rank.sends.lastTo(g.members[to]) == nil {
-		return nil, g.sendNow(to, tag, kind, data)
-	}
-	return g.rank.sends.start(g.members[to], func() error { return g.sendNow(to, tag, kind, data) }), nil
+	return g.rank.whileAlive(send)
+}
+
+// whileAlive is guarded for work that must not begin once the job has failed.
+func (r *Rank) whileAlive(work func() error) error {
+	return r.guarded(func() error {
+		if err := r.Waiter.Err(); err != nil {
+			return err
+		}
+		return work()
+	})
 }
 
 // Receiving is a receive that has been posted.
@@ -191,7 +130,10 @@ func (r Receiving) await(call string, kind kernel.Kind, buf []byte) (err error) 
 	}
 	// Each fragment begins a new wait, so that a long message does not outlast the spin.
 	for err == nil && !r.over() {
-		err = g.rank.Until(why, func() bool { return g.rank.postman.CollectFor(r.receive, kind, buf) || r.over() })
+		err = g.rank.Until(why, func() bool {
+			helped := g.rank.sends.help()
+			return g.rank.postman.CollectFor(r.receive, kind, buf) || helped || r.over()
+		})
 	}
 	if err == nil && !r.receive.Done() {
 		return errGroupFreed()

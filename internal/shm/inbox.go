@@ -1,35 +1,44 @@
 package shm
 
 import (
-	"sync"
 	"sync/atomic"
 
 	"github.com/go-pgas/pgas/internal/kernel"
-	"github.com/go-pgas/pgas/internal/mail"
-	"github.com/go-pgas/pgas/internal/wait"
 )
 
 const (
-	inboxBytes     = 256 << 10
-	fragmentBytes  = 32 << 10
-	fragmentHeader = 32
-	// patientTries is about as long as a receiver that is reading needs to make room. Waking its
-	// background service meanwhile would only take a core from one of the two.
-	patientTries = 500
+	inboxBytes    = 256 << 10
+	inboxSlots    = 512
+	fragmentBytes = 32 << 10
 )
 
-// Inbox is a ring into which a host's ranks write messages for one of them. A long message goes
-// in fragments, between which other senders get their turn.
+// Inbox is where a host's ranks write messages for one of them. A long message goes in fragments,
+// between which other senders get their turn. Each fragment has a slot, which the receiver watches,
+// so a short message crosses between cores as one cache line. Longer data goes through a ring.
 type Inbox struct {
 	senders Lock
-	written atomic.Uint64
-	_       [cacheLine - 8]byte
-	read    atomic.Uint64
-	_       [cacheLine - 8]byte
-	ring    [inboxBytes]byte
+	// Under that lock: what has been written, and what had been read when a sender last lacked room.
+	written, seen position
+	_             [cacheLine - 32]byte
+
+	readSlots, readBytes atomic.Uint64
+	_                    [cacheLine - 16]byte
+
+	slots [inboxSlots]slot
+	ring  [inboxBytes]byte
 }
 
-// fragment heads each piece of a message. Pieces start on cache lines, so it never wraps.
+// position counts the slots and the bytes of the ring that have ever been passed.
+type position struct{ slots, bytes uint64 }
+
+// slot fills a cache line.
+type slot struct {
+	number atomic.Uint64 // counted from 1, and stored last
+	fragment
+	short [cacheLine - 40]byte
+}
+
+// fragment describes a piece of a message.
 type fragment struct {
 	context    uint64
 	tag, total int64
@@ -38,71 +47,60 @@ type fragment struct {
 	kind       kernel.Kind
 }
 
-func fragmentSpan(length int) uint64 {
-	return uint64(fragmentHeader+length+cacheLine-1) &^ (cacheLine - 1)
-}
-
-// Outbox is one rank's way into another's inbox.
-type Outbox struct {
-	Inbox         *Inbox
-	Bell, Service *wait.Bell // the receiver's
-
-	mu sync.Mutex // keeps the fragments of one message together
-}
-
-// Send returns when all of data is in the inbox or has passed through it.
-func (o *Outbox) Send(by *Locker, e mail.Envelope, data []byte) error {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	head := fragment{context: e.Context, tag: int64(e.Tag), total: int64(len(data)), from: int32(e.From), kind: e.Kind}
-	for first := true; first || len(data) > 0; first = false {
-		head.length = uint16(min(len(data), fragmentBytes))
-		tries := 0
-		err := by.Waiter.Retry(func() bool {
-			written := o.Inbox.tryWrite(by, head, data[:head.length])
-			if tries++; !written && (tries > patientTries || by.Waiter.Crowded) {
-				o.Service.Ring() // the receiver may be computing
-			}
-			return written
-		})
-		if err != nil {
-			return err
-		}
-		o.Bell.Ring()
-		data = data[head.length:]
+// at returns the slot at a position, the place of its data if that has n bytes, and the next position.
+func (in *Inbox) at(p position, n int) (s *slot, data []byte, next position) {
+	s, next = &in.slots[p.slots%inboxSlots], position{p.slots + 1, p.bytes}
+	if n <= len(s.short) {
+		return s, s.short[:n], next
 	}
-	return nil
+	if left := inboxBytes - p.bytes%inboxBytes; left < uint64(n) {
+		next.bytes += left // data never wraps
+	}
+	data = in.ring[next.bytes%inboxBytes:][:n]
+	next.bytes += uint64(n+cacheLine-1) &^ (cacheLine - 1)
+	return s, data, next
 }
 
 func (in *Inbox) tryWrite(by *Locker, head fragment, data []byte) bool {
-	span := fragmentSpan(len(data))
-	if !in.hasRoom(span) || !in.senders.Try(by) {
+	if !in.senders.Try(by) {
 		return false
 	}
 	defer in.senders.Release()
-	if !in.hasRoom(span) {
-		return false
+	s, room, next := in.at(in.written, len(data))
+	if !next.within(in.seen) {
+		if in.seen = in.read(); !next.within(in.seen) {
+			return false
+		}
 	}
-	at := in.written.Load()
-	*view[fragment](in.ring[at%inboxBytes:]) = head
-	first, second := in.payload(at, len(data))
-	kernel.Copy(first, data[:len(first)])
-	copy(second, data[len(first):])
-	in.written.Store(at + span)
+	kernel.Copy(room, data)
+	s.fragment, in.written = head, next
+	s.number.Store(next.slots)
 	return true
 }
 
-// payload returns the n bytes of the fragment at a position, in two parts if they wrap.
-func (in *Inbox) payload(at uint64, n int) (first, second []byte) {
-	first = in.ring[at%inboxBytes+fragmentHeader:]
-	first = first[:min(n, len(first))]
-	return first, in.ring[:n-len(first)]
+// within reports whether writing up to p overwrites only what has been read.
+func (p position) within(read position) bool {
+	return p.slots <= read.slots+inboxSlots && p.bytes <= read.bytes+inboxBytes
 }
 
-func (in *Inbox) hasRoom(span uint64) bool {
-	return in.written.Load()+span <= in.read.Load()+inboxBytes
-}
+func (in *Inbox) read() position { return position{in.readSlots.Load(), in.readBytes.Load()} }
 
 // Empty reports whether everything written has been read.
-func (in *Inbox) Empty() bool { return in.written.Load() == in.read.Load() }
+func (in *Inbox) Empty() bool {
+	read := in.readSlots.Load()
+	return in.slots[read%inboxSlots].number.Load() <= read
+}
 
+// peek returns the next fragment of an inbox that is not empty, its data, and the position to pass.
+func (in *Inbox) peek() (head *fragment, data []byte, next position) {
+	read := in.read()
+	s, data, next := in.at(read, int(in.slots[read.slots%inboxSlots].length))
+	return &s.fragment, data, next
+}
+
+func (in *Inbox) pass(next position) {
+	if next.bytes != in.readBytes.Load() {
+		in.readBytes.Store(next.bytes)
+	}
+	in.readSlots.Store(next.slots)
+}

@@ -14,7 +14,7 @@ import (
 
 func TestInboxKeepsInterleavedMessagesWhole(t *testing.T) {
 	const senders = 3
-	lengths := []int{0, 1, 31, 33, fragmentBytes, fragmentBytes + 1, 2*inboxBytes + 5, 7}
+	lengths := []int{0, 1, 24, 25, fragmentBytes, fragmentBytes + 1, 2*inboxBytes + 5, 7}
 	message := func(from, tag int) []byte {
 		return bytes.Repeat([]byte{byte(from), byte(tag), 9}, lengths[tag])[:lengths[tag]]
 	}
@@ -41,4 +41,22 @@ func TestInboxKeepsInterleavedMessagesWhole(t *testing.T) {
 		}
 	}
 	require.NoError(t, all.Wait())
+}
+
+func TestAFullInboxRefusesUntilItIsRead(t *testing.T) {
+	for length, room := range map[int]int{0: inboxSlots, 30_000: inboxBytes / 30_016} {
+		p, next := newPostOffice(), 0
+		for range 3 { // laps
+			first := next
+			for p.Inbox.tryWrite(p.by, fragment{total: int64(length), length: uint16(length)}, bytes.Repeat([]byte{byte(next)}, length)) {
+				next++
+			}
+			require.Equal(t, room, next-first)
+			require.True(t, p.Collect())
+			for ; first < next; first++ {
+				require.True(t, bytes.Equal(bytes.Repeat([]byte{byte(first)}, length), p.Box.Post(mail.Envelope{}).Data))
+			}
+			require.True(t, p.Inbox.Empty())
+		}
+	}
 }

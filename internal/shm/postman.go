@@ -37,24 +37,18 @@ func (p *Postman) CollectFor(r *mail.Receive, kind kernel.Kind, buf []byte) (pro
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for !in.Empty() && (r == nil || !r.Done()) {
-		at := in.read.Load()
-		head := *view[fragment](in.ring[at%inboxBytes:])
+		head, data, next := in.peek()
 		a, total := p.partial[head.from], int(head.total)
 		if r != nil && a.receive == nil && head.kind == kind && total <= len(buf) && p.Box.Claim(r, head.envelope()) {
 			a.receive = r
 		}
-		var room []byte
 		if r != nil && a.receive == r {
-			room = a.place(buf, int(head.length))
+			kernel.Copy(a.place(buf, len(data)), data)
 		} else {
-			room = a.hold(total, int(head.length))
+			kernel.Copy(a.hold(total, len(data)), data)
 		}
-		first, second := in.payload(at, len(room))
-		kernel.Copy(room, first)
-		copy(room[len(first):], second)
-		p.keep(&head, &a)
-		// Only now, so that whoever finds the inbox empty also finds its messages delivered.
-		in.read.Store(at + fragmentSpan(len(room)))
+		p.keep(head, &a)
+		in.pass(next) // only now, so that whoever finds the inbox empty also finds its messages delivered
 	}
 	return true
 }

@@ -1,6 +1,9 @@
 package conformance
 
 import (
+	"errors"
+	"runtime"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/go-pgas/pgas/comm"
@@ -13,6 +16,7 @@ func messageCases() []Case {
 		{"MessagesMatchByTagAndRank", Ranks, messagesMatchByTagAndRank},
 		{"MessagesFromManyGoroutines", 2, messagesFromManyGoroutines},
 		{"UnsuitableMessageStays", 2, unsuitableMessageStays},
+		{"LongMessagesCross", 2, longMessagesCross},
 		{"MessageMisuse", 2, messageMisuse},
 	}
 }
@@ -102,4 +106,29 @@ func messageMisuse(r *jobtest.Rank) {
 	r.ErrorIs(comm.WaitAll(comm.StartSend(r.Comm, data, 2, 0)), comm.ErrRank)
 	r.ErrorIs(comm.WaitAll(comm.StartRecv(r.Comm, data, -2, 0)), comm.ErrRank)
 	r.ErrorIs(errorOf(comm.Recv(r.Comm, data, 0, -2)), comm.ErrArgument)
+}
+
+// Messages that are longer than any buffer cross, whatever the ranks wait for meanwhile.
+func longMessagesCross(r *jobtest.Rank) {
+	const n = 100_001
+	peer, out, in, last := 1-r.Rank(), ramp(r.Rank(), n), make([]int64, n), make([]int64, 1)
+	for _, meanwhile := range []func(send, receive *comm.Request) error{
+		func(send, receive *comm.Request) error { return comm.WaitAll(receive, send) },
+		func(send, receive *comm.Request) error { return comm.WaitAll(send, receive) },
+		func(_, _ *comm.Request) error { return r.Barrier() },
+		func(send, _ *comm.Request) error {
+			for !send.Ready() {
+				runtime.Gosched()
+			}
+			return nil
+		},
+	} {
+		clear(in)
+		receive, send := comm.StartRecv(r.Comm, in, peer, 0), comm.StartSend(r.Comm, out, peer, 0)
+		r.NoError(meanwhile(send, receive))
+		r.NoError(comm.Send(r.Comm, []int64{7}, peer, 0)) // which must not overtake
+		_, err := comm.Recv(r.Comm, last, peer, 0)
+		r.NoError(errors.Join(err, comm.WaitAll(send, receive)))
+		sameValues(r, ramp(peer, n), in)
+	}
 }
