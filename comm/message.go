@@ -44,47 +44,50 @@ func receive(call string, r job.Receiving, kind kernel.Kind, buf []byte) (Status
 // Request is a message in progress, for one goroutine to wait for. Its slice must be left alone
 // until then.
 type Request struct {
-	ready  func() bool
-	finish func() (Status, error) // nil once the result is known
+	// At most one of these two is set, and neither once the result is known.
+	sending   *job.Sending
+	receiving job.Receiving
+
+	kind   kernel.Kind
+	buf    []byte
 	status Status
 	err    error
 }
 
+const startSend, startRecv = "comm.StartSend", "comm.StartRecv"
+
 // StartSend begins a [Send] (MPI_Isend).
 func StartSend[T Element](c *Comm, data []T, to, tag int) *Request {
-	const call = "comm.StartSend"
 	sending, err := c.group().StartSend(to, tag, kernel.KindOf[T](), kernel.Bytes(data))
-	if sending == nil {
-		return &Request{err: fault.In(call, err)}
-	}
-	return &Request{ready: sending.Ready, finish: func() (Status, error) { return Status{}, fault.In(call, sending.Wait(call)) }}
+	return &Request{sending: sending, err: fault.In(startSend, err)}
 }
 
 // StartRecv begins a [Recv] (MPI_Irecv). Receives are matched in the order in which they began.
 func StartRecv[T Element](c *Comm, buf []T, from, tag int) *Request {
-	const call = "comm.StartRecv"
 	receiving, err := c.group().StartReceive(from, tag)
-	if err != nil {
-		return &Request{err: fault.In(call, err)}
-	}
-	return &Request{
-		ready:  receiving.Ready,
-		finish: func() (Status, error) { return receive(call, receiving, kernel.KindOf[T](), kernel.Bytes(buf)) },
-	}
+	return &Request{receiving: receiving, kind: kernel.KindOf[T](), buf: kernel.Bytes(buf), err: fault.In(startRecv, err)}
 }
 
 // Wait returns when the message has been sent or received (MPI_Wait). Only a receive has a status.
 // Waiting again gives the same result.
 func (r *Request) Wait() (Status, error) {
-	if r.finish != nil {
-		r.status, r.err = r.finish()
-		r.ready, r.finish = nil, nil
+	switch {
+	case r.sending != nil:
+		*r = Request{err: fault.In(startSend, r.sending.Wait(startSend))}
+	case r.receiving != job.Receiving{}:
+		status, err := receive(startRecv, r.receiving, r.kind, r.buf)
+		*r = Request{status: status, err: err}
 	}
 	return r.status, r.err
 }
 
 // Ready reports whether Wait would return at once (MPI_Test).
-func (r *Request) Ready() bool { return r.finish == nil || r.ready() }
+func (r *Request) Ready() bool {
+	if r.sending != nil {
+		return r.sending.Ready()
+	}
+	return r.receiving == job.Receiving{} || r.receiving.Ready()
+}
 
 // WaitAll waits for all requests and returns the first error (MPI_Waitall).
 func WaitAll(requests ...*Request) (first error) {

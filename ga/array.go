@@ -42,13 +42,14 @@ func New[T Number](rt *armci.Runtime, shape []int, options ...Option) (*Array[T]
 		cfg = option(cfg)
 	}
 	made := new(struct { // in one allocation
-		array         Array[T]
-		dist          distribution
-		shape, origin [MaxDims]int
+		array   Array[T]
+		dist    distribution
+		indices [4]int // the shape and origin of a vector or a matrix
 	})
-	a, dims := &made.array, copy(made.shape[:], shape)
-	a.rt, a.name, a.dist = rt, cfg.name, &made.dist
-	a.shape, a.origin = made.shape[:dims:dims], made.origin[:dims:dims]
+	a, dims := &made.array, min(len(shape), MaxDims)
+	indices := slices.Grow(made.indices[:0], 2*dims)[:2*dims]
+	a.rt, a.name, a.dist, a.shape, a.origin = rt, cfg.name, &made.dist, indices[:dims:dims], indices[dims:2*dims:2*dims]
+	copy(a.shape, shape)
 	call := comm.Call{Name: "ga.New", Detail: cfg.spell(kernel.KindOf[T](), shape), Err: cfg.check(shape)}
 	if call.Err == nil {
 		call.Err = a.dist.lay(shape, &cfg, rt.Comm())
