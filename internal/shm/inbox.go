@@ -24,15 +24,15 @@ type Inbox struct {
 	readSlots, readBytes atomic.Uint64
 	_                    [cacheLine - 16]byte
 
-	slots [inboxSlots]slot
+	slots [inboxSlots]notice
 	ring  [inboxBytes]byte
 }
 
 // position counts the slots and the bytes of the ring that have ever been passed.
 type position struct{ slots, bytes uint64 }
 
-// slot fills a cache line.
-type slot struct {
+// notice is what a slot holds: one cache line.
+type notice struct {
 	number atomic.Uint64 // counted from 1, and stored last
 	fragment
 	short [cacheLine - 40]byte
@@ -48,7 +48,7 @@ type fragment struct {
 }
 
 // at returns the slot at a position, the place of its data if that has n bytes, and the next position.
-func (in *Inbox) at(p position, n int) (s *slot, data []byte, next position) {
+func (in *Inbox) at(p position, n int) (s *notice, data []byte, next position) {
 	s, next = &in.slots[p.slots%inboxSlots], position{p.slots + 1, p.bytes}
 	if n <= len(s.short) {
 		return s, s.short[:n], next
