@@ -22,7 +22,7 @@ type Segment[T Element] = shm.Segment[T]
 func (w *Window[T]) DoSegments(op Op, scale T, segments []Segment[T], rank int) error {
 	pin := w.home.Guard.Enter()
 	a := access{update: update(op, scale), rank: rank}
-	err := w.checkSegments(&a, segments)
+	singles, err := w.checkSegments(&a, segments)
 	if err == nil && w.profiled() {
 		defer w.beginSegments(bySegments, &a, segments).End()
 	}
@@ -31,7 +31,7 @@ func (w *Window[T]) DoSegments(op Op, scale T, segments []Segment[T], rank int) 
 	case w.dynamic != nil:
 		err = w.eachSegment(a, segments)
 	case a.target.remote:
-		err = w.sendSegments(&a, segments)
+		err = w.sendSegments(&a, segments, singles)
 	default:
 		err = w.applySegments(&a, segments)
 	}
@@ -46,14 +46,15 @@ func (w *Window[T]) StartSegments(r *Request, op Op, scale T, segments []Segment
 	}
 	pin := w.home.Guard.Enter()
 	a := access{update: update(op, scale), rank: rank}
-	if err := w.checkSegments(&a, segments); err != nil {
+	singles, err := w.checkSegments(&a, segments)
+	if err != nil {
 		return r.Keep(w.finish(pin, op, err))
 	}
 	if w.profiled() {
 		defer w.beginSegments(startedSegments, &a, segments).End()
 	}
 	space := getScratch()
-	there, packed := stage(space, &a, segments, measure(segments, plan.Limit))
+	there, packed := stage(space, &a, segments, singles)
 	if there.Size() == 0 {
 		return w.finish(pin, op, nil)
 	}
@@ -61,7 +62,7 @@ func (w *Window[T]) StartSegments(r *Request, op Op, scale T, segments []Segment
 	if op.Reads() {
 		kept := append(make([]Segment[T], 0, len(segments)), segments...)
 		then = func() {
-			unstage(kept, packed)
+			unstage(kept, packed, singles)
 			space.release()
 		}
 	}
@@ -70,27 +71,40 @@ func (w *Window[T]) StartSegments(r *Request, op Op, scale T, segments []Segment
 
 // CheckSegments is [Window.Check] for [Window.DoSegments].
 func (w *Window[T]) CheckSegments(op Op, segments []Segment[T], rank int) error {
-	return w.refused(op, w.checkSegments(&access{update: update[T](op, 1), rank: rank}, segments))
+	_, err := w.checkSegments(&access{update: update[T](op, 1), rank: rank}, segments)
+	return w.refused(op, err)
 }
 
-func (w *Window[T]) checkSegments(a *access, segments []Segment[T]) (err error) {
+// checkSegments also reports whether it found every segment to be a single element.
+func (w *Window[T]) checkSegments(a *access, segments []Segment[T]) (singles bool, err error) {
 	if a.target, err = w.admit(a.rank); err != nil {
-		return err
+		return false, err
 	}
 	if w.dynamic != nil {
 		each := func(i int) (access, int) {
 			return access{update: a.update, rank: a.rank, offset: segments[i].Offset}, len(segments[i].Local) * kernel.SizeOf[T]()
 		}
-		return cmp.Or(w.vet(len(segments), each), w.checkOp(&a.update))
+		return false, cmp.Or(w.vet(len(segments), each), w.checkOp(&a.update))
 	}
 	n := a.target.size / kernel.SizeOf[T]()
-	for i := range segments {
+	leading := countSingles(segments, n)
+	for i := leading; i < len(segments); i++ {
 		// A sum that overflows is negative.
 		if s := &segments[i]; (s.Offset|(s.Offset+len(s.Local))|(n-s.Offset-len(s.Local))) < 0 && len(s.Local) > 0 {
-			return fault.Range.Errorf("segment %d has %d elements at offset %d of rank %d with %d", i, len(s.Local), s.Offset, a.rank, n)
+			return false, fault.Range.Errorf("segment %d has %d elements at offset %d of rank %d with %d", i, len(s.Local), s.Offset, a.rank, n)
 		}
 	}
-	return w.checkOp(&a.update)
+	return leading == len(segments), w.checkOp(&a.update)
+}
+
+// countSingles returns how many segments, from the first on, are each one of n elements.
+func countSingles[T Element](segments []Segment[T], n int) int {
+	for i := range segments {
+		if s := &segments[i]; len(s.Local) != 1 || uint(s.Offset) >= uint(n) {
+			return i
+		}
+	}
+	return len(segments)
 }
 
 // eachSegment does a checked list one by one, since each segment may lie in another region of a

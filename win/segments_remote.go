@@ -10,12 +10,15 @@ import (
 const stagedBytes = 1 << 20
 
 // sendSegments packs short segments together, and sends long ones from where they are.
-func (w *Window[T]) sendSegments(a *access, segments []Segment[T]) error {
+func (w *Window[T]) sendSegments(a *access, segments []Segment[T], singles bool) error {
 	space := getScratch()
 	defer space.release()
 	for len(segments) > 0 {
-		head := measure(segments, stagedBytes)
-		if head.segments == 0 {
+		n := min(len(segments), stagedBytes/kernel.SizeOf[T]())
+		if !singles {
+			n = countFitting(segments, stagedBytes/kernel.SizeOf[T]())
+		}
+		if n == 0 {
 			long, local := *a, kernel.Bytes(segments[0].Local)
 			all := plan.Contiguous(a.update.Kind, len(local))
 			long.base = segments[0].Offset * kernel.SizeOf[T]()
@@ -25,71 +28,73 @@ func (w *Window[T]) sendSegments(a *access, segments []Segment[T]) error {
 			segments = segments[1:]
 			continue
 		}
-		there, packed := stage(space, a, segments, head)
+		there, packed := stage(space, a, segments[:n], singles)
 		here := plan.Contiguous(a.update.Kind, len(packed))
 		if err := w.perform(a, &there, packed, &here); err != nil {
 			return err
 		}
 		if shm.Reads(a.update.Op) {
-			unstage(segments[:head.segments], packed)
+			unstage(segments[:n], packed, singles)
 		}
-		segments = segments[head.segments:]
+		segments = segments[n:]
 	}
 	return nil
 }
 
-// listHead describes the first segments of a list.
-type listHead struct {
-	segments, elements int
-	uniform            bool // all have one length
-}
-
-// measure returns the longest head of a list that has at most limit bytes.
-func measure[T Element](segments []Segment[T], limit int) listHead {
-	n, elements, differences, most := 0, 0, 0, limit/kernel.SizeOf[T]()
-	for ; n < len(segments) && elements+len(segments[n].Local) <= most; n++ {
-		elements += len(segments[n].Local)
-		differences |= len(segments[n].Local) ^ len(segments[0].Local)
-	}
-	return listHead{n, elements, differences == 0}
-}
-
-// stage returns the target layout of the head of a checked list, and a packed form of its local
-// side, which is filled in unless the access reads.
-func stage[T Element](space *scratch, a *access, segments []Segment[T], head listHead) (plan.Plan, []byte) {
-	size, writes := kernel.SizeOf[T](), !shm.Reads(a.update.Op)
-	runs, packed := resize(&space.runs, head.segments), space.bytes(head.elements*size)
-	segments, rest := segments[:len(runs)], kernel.Cast[T](packed)
-	if head.uniform && head.elements == head.segments {
-		for i := range runs {
-			if runs[i] = (plan.Run{Offset: segments[i].Offset * size, Bytes: size}); writes {
-				rest[i] = segments[i].Local[0]
-			}
+// countFitting returns how many segments, from the first on, have at most so many elements in all.
+func countFitting[T Element](segments []Segment[T], elements int) int {
+	for i := range segments {
+		if elements -= len(segments[i].Local); elements < 0 {
+			return i
 		}
+	}
+	return len(segments)
+}
+
+// stage returns the target layout of checked segments and a packed form of their local side, which
+// is filled in unless the access reads.
+func stage[T Element](space *scratch, a *access, segments []Segment[T], singles bool) (plan.Plan, []byte) {
+	size, writes, runs := kernel.SizeOf[T](), !shm.Reads(a.update.Op), resize(&space.runs, len(segments))
+	if singles {
+		packed := space.bytes(len(segments) * size)
+		stageSingles(segments, runs, kernel.Cast[T](packed), writes)
 		return plan.Uniform(a.update.Kind, runs, 0, a.target.size), packed
 	}
 	runs = runs[:0]
 	for i := range segments {
 		if s := &segments[i]; len(s.Local) > 0 {
-			if runs = append(runs, plan.Run{Offset: s.Offset * size, Bytes: len(s.Local) * size}); writes {
-				kernel.Copy(kernel.Bytes(rest), kernel.Bytes(s.Local))
-				rest = rest[len(s.Local):]
-			}
+			runs = append(runs, plan.Run{Offset: s.Offset * size, Bytes: len(s.Local) * size})
 		}
 	}
-	return plan.Irregular(a.update.Kind, runs), packed
+	there := plan.Irregular(a.update.Kind, runs)
+	packed := space.bytes(there.Size())
+	for i, at := 0, 0; writes && i < len(segments); i++ {
+		kernel.Copy(packed[at:], kernel.Bytes(segments[i].Local))
+		at += len(segments[i].Local) * size
+	}
+	return there, packed
 }
 
-func unstage[T Element](segments []Segment[T], packed []byte) {
-	rest := kernel.Cast[T](packed)
-	for i := 0; i < len(segments); i++ {
-		for ; i < len(segments) && len(segments[i].Local) == 1; i++ {
-			segments[i].Local[0], rest = rest[0], rest[1:]
+func stageSingles[T Element](segments []Segment[T], runs []plan.Run, values []T, writes bool) {
+	size := kernel.SizeOf[T]()
+	runs, values = runs[:len(segments)], values[:len(segments)]
+	for i := range segments {
+		if runs[i] = (plan.Run{Offset: segments[i].Offset * size, Bytes: size}); writes {
+			values[i] = segments[i].Local[0]
 		}
-		if i < len(segments) {
-			n := len(segments[i].Local)
-			kernel.Copy(kernel.Bytes(segments[i].Local), kernel.Bytes(rest[:n]))
-			rest = rest[n:]
+	}
+}
+
+func unstage[T Element](segments []Segment[T], packed []byte, singles bool) {
+	if singles {
+		for i, value := range kernel.Cast[T](packed)[:len(segments)] {
+			segments[i].Local[0] = value
 		}
+		return
+	}
+	for i, at := 0, 0; i < len(segments); i++ {
+		local := kernel.Bytes(segments[i].Local)
+		kernel.Copy(local, packed[at:at+len(local)])
+		at += len(local)
 	}
 }

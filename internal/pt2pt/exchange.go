@@ -99,7 +99,7 @@ func (s *Stream) listen() {
 	more, err := s.readAvailable()
 	if !more && err == nil && s.reading.TryLock() {
 		if !s.current.begun {
-			_, err = s.readReturned()
+			err = s.readReturned()
 		}
 		s.reading.Unlock()
 	}
@@ -109,19 +109,16 @@ func (s *Stream) listen() {
 	}
 }
 
-// readReturned reads and delivers messages, and reports whether a reply comes next. It reads nothing
-// more after a message, since most likely nothing more has come. The caller holds reading.
-func (s *Stream) readReturned() (replyAhead bool, err error) {
+// readReturned reads and delivers messages, up to the next reply. It reads nothing more after a
+// message, since most likely nothing more has come. The caller holds reading.
+func (s *Stream) readReturned() error {
 	for heard := s.peer.heardBack.Load(); ; {
 		need, err := s.deliverReturned()
-		if need == 0 || err != nil {
-			return err == nil, err
-		}
-		if len(s.in.buffered()) == 0 && s.peer.heardBack.Load() != heard {
-			return false, nil
+		if need == 0 || err != nil || len(s.in.buffered()) == 0 && s.peer.heardBack.Load() != heard {
+			return err
 		}
 		if more, err := s.in.fill(need); !more || err != nil {
-			return false, err
+			return err
 		}
 	}
 }

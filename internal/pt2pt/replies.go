@@ -58,10 +58,10 @@ func (s *Stream) head() (expectation, bool) {
 func (s *Stream) readSome(at *plan.Cursor, data []byte, n int) (bool, error) {
 	a := &s.current
 	for !a.begun {
-		if ahead, err := s.readReturned(); !ahead {
-			return false, err
+		need, err := s.deliverReturned()
+		if need == 0 && err == nil {
+			need, err = a.status.decode(s.in.buffered())
 		}
-		need, err := a.status.decode(s.in.buffered())
 		if err != nil {
 			return false, err
 		}
@@ -158,12 +158,7 @@ func (s *Stream) readBefore(number uint64) error {
 }
 
 func (s *Stream) read(step func() (bool, error)) error {
-	return s.await(&s.in.port, func() (link.Interest, error) {
-		if done, err := step(); done || err != nil {
-			return 0, err
-		}
-		return link.Readable, nil
-	})
+	return s.await(&s.in.port, new(link.Readable), step)
 }
 
 // awaitConfirmed waits for the reply to a request that has been pushed.

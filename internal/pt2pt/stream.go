@@ -114,17 +114,17 @@ func (s *Stream) report(cause error) {
 }
 
 // await repeats step until it is done: eagerly while bytes move on p, then between sleeps on the
-// connection for what step says it needs.
-func (s *Stream) await(p *port, step func() (need link.Interest, err error)) error {
+// connection for what it needs, which step may change.
+func (s *Stream) await(p *port, need *link.Interest, step func() (done bool, err error)) error {
 	spin := s.waiter().Spin()
 	defer spin.Stop()
 	for spinning, checked := true, (time.Time{}); ; {
 		moved := p.moved
-		need, err := step()
+		done, err := step()
 		switch {
 		case err != nil:
 			return s.broke(err)
-		case need == 0:
+		case done:
 			return nil
 		case p.moved != moved:
 			spin.Extend()
@@ -138,7 +138,7 @@ func (s *Stream) await(p *port, step func() (need link.Interest, err error)) err
 			return err
 		}
 		unpark := s.waiter().Park(s.reason())
-		p.conn.Await(need, wait.Tick)
+		p.conn.Await(*need, wait.Tick)
 		unpark()
 		if checked.IsZero() {
 			checked = time.Now()
@@ -159,14 +159,16 @@ func (s *Stream) write(step func() (done bool, err error)) error {
 	} else if done {
 		return nil
 	}
-	return s.await(&s.out.port, func() (link.Interest, error) {
+	var need link.Interest
+	return s.await(&s.out.port, &need, func() (bool, error) {
 		if done, err := step(); done || err != nil {
-			return 0, err
+			return done, err
 		}
-		if more, err := s.readAvailable(); more || err != nil {
-			return link.Writable | link.Readable, err
+		more, err := s.readAvailable()
+		if need = link.Writable; more {
+			need |= link.Readable
 		}
-		return link.Writable, nil
+		return false, err
 	})
 }
 

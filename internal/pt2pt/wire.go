@@ -139,10 +139,7 @@ func appendListRequest(out *outlet, h header, base int, list *plan.Plan) {
 	low, high := list.Bounds()
 	if h.entries = len(runs); length > 0 && high-low <= math.MaxUint32 {
 		h.form, h.offset, h.length = formOffsets, base+low, length
-		table := h.appendTo(out)
-		for i, run := range runs {
-			wire.PutUint32(table[4*i:4*i+4], uint32(run.Offset+offset-low))
-		}
+		encodeOffsets(h.appendTo(out), runs, offset-low)
 		return
 	}
 	h.form = formRuns
@@ -192,10 +189,22 @@ func (l *layout) decode(h *header, table []byte) (plan.Plan, error) {
 	return p, nil
 }
 
+// encodeOffsets and decodeOffsets are apart from their callers so that their loops keep everything
+// in registers.
+//
+//go:noinline
+func encodeOffsets(table []byte, runs []plan.Run, shift int) {
+	for i, entries := 0, kernel.Cast[uint32](table)[:len(runs)]; i < len(runs); i++ {
+		wire.PutUint32(kernel.BytesOf(&entries[i]), uint32(runs[i].Offset+shift))
+	}
+}
+
 // decodeOffsets fills in runs of one length, and returns the largest entry of their table.
+//
+//go:noinline
 func decodeOffsets(runs []plan.Run, table []byte, base, length int) (furthest int) {
-	for i := 0; i < len(runs) && len(table) >= 4; i, table = i+1, table[4:] {
-		offset := int(wire.Uint32(table))
+	for i, entries := 0, kernel.Cast[uint32](table)[:len(runs)]; i < len(runs); i++ {
+		offset := int(wire.Uint32(kernel.BytesOf(&entries[i])))
 		runs[i], furthest = plan.Run{Offset: base + offset, Bytes: length}, max(furthest, offset)
 	}
 	return furthest
