@@ -31,7 +31,7 @@ func layerOf(pkg string) int {
 		{"strided"},
 		{"armci"},
 		{"ga"},
-		{"internal/jobtest", "internal/gatest", "cmd", "tests", "examples", "benchmarks"},
+		{"internal/jobtest", "internal/gatest", "internal/program", "cmd", "tests", "examples", "benchmarks"},
 	}
 	for height, dirs := range slices.Backward(layers) {
 		if slices.ContainsFunc(dirs, func(dir string) bool { return strings.HasPrefix(pkg+"/", dir+"/") }) {

@@ -8,7 +8,6 @@
 package main
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/go-pgas/pgas/armci"
 	"github.com/go-pgas/pgas/comm"
+	"github.com/go-pgas/pgas/internal/program"
 	"github.com/go-pgas/pgas/internal/progress"
 )
 
@@ -24,23 +24,14 @@ func main() {
 }
 
 func run(c *comm.Comm, args []string, out io.Writer) error {
-	if c.Rank() != 0 {
-		out = io.Discard
-	}
+	out = program.Output(c, out)
 	flags := flag.NewFlagSet("accs", flag.ContinueOnError)
 	op := flags.String("op", "acc", "the `operation`: acc, put or get")
 	most := flags.Int("max", edge, "the most `rows` and columns")
 	square := flags.Bool("square", false, "time only square blocks")
-	flags.SetOutput(io.Discard)
-	switch err := flags.Parse(args); {
-	case errors.Is(err, flag.ErrHelp):
-		flags.SetOutput(out)
-		flags.Usage()
-		return nil
-	case err != nil:
-		return fmt.Errorf("%w (-h lists the flags)", err)
-	case flags.NArg() > 0:
-		return fmt.Errorf("unexpected argument %q (-h lists the flags)", flags.Arg(0))
+	switch proceed, err := program.Parse(flags, args, out); {
+	case !proceed:
+		return err
 	case *op != acc && *op != put && *op != get:
 		return fmt.Errorf("-op %q: want acc, put or get", *op)
 	case *most < 1 || *most > edge:

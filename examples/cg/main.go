@@ -12,12 +12,12 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 
 	"github.com/go-pgas/pgas/armci"
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/ga"
 	"github.com/go-pgas/pgas/ga/sparse"
+	"github.com/go-pgas/pgas/internal/program"
 	"github.com/go-pgas/pgas/internal/progress"
 )
 
@@ -30,13 +30,7 @@ func main() {
 	var cfg config
 	flag.IntVar(&cfg.side, "n", 200, "grid points along each side")
 	flag.Float64Var(&cfg.tolerance, "tolerance", 1e-10, "stop when the residual has shrunk by this factor")
-	flag.Parse()
-	comm.Main(func(c *comm.Comm) error {
-		if flag.NArg() > 0 {
-			return fmt.Errorf("unexpected argument %q: cg takes only flags", flag.Arg(0))
-		}
-		return run(c, cfg, os.Stdout)
-	})
+	program.Main(func(c *comm.Comm, out io.Writer) error { return run(c, cfg, out) })
 }
 
 func (cfg config) check() error {

@@ -17,11 +17,11 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 
 	"github.com/go-pgas/pgas/armci"
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/ga"
+	"github.com/go-pgas/pgas/internal/program"
 	"github.com/go-pgas/pgas/internal/progress"
 )
 
@@ -33,13 +33,7 @@ func main() {
 	flag.IntVar(&cfg.virtual, "virtual", 48, "length of the axes a, b, c and d")
 	flag.IntVar(&cfg.tile, "tile", 16, "length of a tile on each axis")
 	flag.IntVar(&cfg.groups, "groups", 1, "number of groups to split the ranks into")
-	flag.Parse()
-	comm.Main(func(c *comm.Comm) error {
-		if flag.NArg() > 0 {
-			return fmt.Errorf("unexpected argument %q: contract takes only flags", flag.Arg(0))
-		}
-		return run(c, cfg, os.Stdout)
-	})
+	program.Main(func(c *comm.Comm, out io.Writer) error { return run(c, cfg, out) })
 }
 
 func (cfg config) check(ranks int) error {

@@ -12,12 +12,12 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/go-pgas/pgas/armci"
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/ga"
 	"github.com/go-pgas/pgas/ga/npy"
+	"github.com/go-pgas/pgas/internal/program"
 	"github.com/go-pgas/pgas/internal/progress"
 )
 
@@ -39,22 +39,14 @@ func main() {
 	flag.IntVar(&o.every, "every", 200, "steps between checkpoints")
 	flag.StringVar(&o.checkpoint, "checkpoint", "", "a `directory` to restart from and to save in")
 	flag.StringVar(&o.png, "png", "heat.png", "a `file` for a picture of the result, or empty for none")
-	flag.Parse()
-	comm.Main(func(c *comm.Comm) error {
-		if flag.NArg() > 0 {
-			return fmt.Errorf("unexpected argument %q: heat takes only flags", flag.Arg(0))
-		}
-		return run(c, o, os.Stdout)
-	})
+	program.Main(func(c *comm.Comm, out io.Writer) error { return run(c, o, out) })
 }
 
 func run(c *comm.Comm, o options, out io.Writer) error {
 	if o.size < leastSize || o.steps < 0 || o.every < 1 {
 		return fmt.Errorf("-size %d, -steps %d, -every %d: they must be at least %d, 0 and 1", o.size, o.steps, o.every, leastSize)
 	}
-	if c.Rank() != 0 {
-		out = io.Discard
-	}
+	out = program.Output(c, out)
 	rt, err := armci.New(c)
 	if err != nil {
 		return err

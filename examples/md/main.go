@@ -12,11 +12,11 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 
 	"github.com/go-pgas/pgas/armci"
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/ga"
+	"github.com/go-pgas/pgas/internal/program"
 	"github.com/go-pgas/pgas/internal/progress"
 )
 
@@ -31,13 +31,7 @@ func main() {
 	flag.IntVar(&cfg.block, "block", 64, "atoms in a block")
 	flag.IntVar(&cfg.steps, "steps", 100, "number of time steps")
 	flag.Float64Var(&cfg.dt, "dt", 0.002, "length of a time step, in reduced units")
-	flag.Parse()
-	comm.Main(func(c *comm.Comm) error {
-		if flag.NArg() > 0 {
-			return fmt.Errorf("unexpected argument %q: md takes only flags", flag.Arg(0))
-		}
-		return run(c, cfg, os.Stdout)
-	})
+	program.Main(func(c *comm.Comm, out io.Writer) error { return run(c, cfg, out) })
 }
 
 func (cfg config) check() error {

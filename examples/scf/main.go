@@ -7,7 +7,6 @@
 package main
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/go-pgas/pgas/armci"
 	"github.com/go-pgas/pgas/comm"
+	"github.com/go-pgas/pgas/internal/program"
 )
 
 const (
@@ -27,23 +27,14 @@ func main() {
 }
 
 func run(c *comm.Comm, args []string, out io.Writer) error {
-	if c.Rank() != 0 {
-		out = io.Discard
-	}
+	out = program.Output(c, out)
 	flags := flag.NewFlagSet("scf", flag.ContinueOnError)
 	atoms := flags.Int("atoms", 10, "hydrogen atoms in the chain, an even `number`")
 	spacing := flags.Float64("spacing", 1.8, "distance between neighbours, in `bohr`")
 	iterations := flags.Int("iterations", 100, "give up after this `many`")
-	flags.SetOutput(io.Discard)
-	switch err := flags.Parse(args); {
-	case errors.Is(err, flag.ErrHelp):
-		flags.SetOutput(out)
-		flags.Usage()
-		return nil
-	case err != nil:
-		return fmt.Errorf("%w (-h lists the flags)", err)
-	case flags.NArg() > 0:
-		return fmt.Errorf("unexpected argument %q (-h lists the flags)", flags.Arg(0))
+	switch proceed, err := program.Parse(flags, args, out); {
+	case !proceed:
+		return err
 	case *atoms < 2 || *atoms > maxAtoms || *atoms%2 != 0:
 		return fmt.Errorf("-atoms %d: want an even number from 2 to %d, since the electrons are paired", *atoms, maxAtoms)
 	case !(*spacing >= minSpacing && *spacing <= maxSpacing):
