@@ -120,23 +120,19 @@ func (g *Group) broadcast(why wait.Reason, stamp uint64, data []byte, root int) 
 }
 
 func (g *Group) allgather(why wait.Reason, stamp uint64, mine, all []byte) (agreed bool, err error) {
-	n, sorted := len(mine), all
-	if len(g.heads) > 1 {
-		sorted = make([]byte, len(all)) // all stays as it is until the hosts agree
+	if len(g.heads) == 1 {
+		return g.gatherHost(why, stamp, mine, all)
 	}
-	if agreed = stamp != shm.Trouble; g.board != nil {
-		agreed, err = g.board.Allgather(why, stamp, mine, sorted, g.locals)
-	} else {
-		copy(sorted[g.me*n:], mine)
+	// The result stays as it is until the hosts agree.
+	n, sorted := len(mine), mail.Buffer(len(all))[:len(all)]
+	defer mail.Recycle(sorted)
+	if agreed, err = g.gatherHost(why, stamp, mine, sorted); err != nil {
+		return false, err
 	}
-	if len(g.heads) == 1 || err != nil {
-		return agreed, err
+	for i, member := range g.locals { // which ascend, so none is overwritten before it moves
+		copy(sorted[i*n:], sorted[member*n:][:n])
 	}
-	ours := make([]byte, 0, len(g.locals)*n)
-	for _, member := range g.locals {
-		ours = append(ours, sorted[member*n:][:n]...)
-	}
-	if agreed, err = g.combineHosts(why, stampIf(agreed, stamp), ours, sorted, concatenate); agreed {
+	if agreed, err = g.combineHosts(why, stampIf(agreed, stamp), sorted[:len(g.locals)*n], sorted, concatenate); agreed {
 		for i, member := range g.byHost {
 			copy(all[member*n:], sorted[i*n:][:n])
 		}
@@ -144,7 +140,18 @@ func (g *Group) allgather(why wait.Reason, stamp uint64, mine, all []byte) (agre
 	return agreed, err
 }
 
-func concatenate(low, high []byte) []byte { return append(low, high...) }
+// gatherHost is allgather among the members of the caller's host.
+func (g *Group) gatherHost(why wait.Reason, stamp uint64, mine, all []byte) (agreed bool, err error) {
+	if g.board != nil {
+		return g.board.Allgather(why, stamp, mine, all, g.locals)
+	}
+	copy(all[g.me*len(mine):], mine)
+	return stamp != shm.Trouble, nil
+}
+
+func concatenate(low, high []byte) []byte {
+	return append(mail.Grow(low, len(low)+len(high)+stampBytes), high...)
+}
 
 func stampIf(agreed bool, stamp uint64) uint64 {
 	if agreed {

@@ -26,6 +26,15 @@ func Buffer(n int) []byte {
 	return make([]byte, 0, 1<<class)
 }
 
+// Grow returns data with room for n bytes in all. If it has to move, it recycles what it leaves.
+func Grow(data []byte, n int) []byte {
+	if cap(data) >= n {
+		return data
+	}
+	defer Recycle(data)
+	return append(Buffer(n), data...)
+}
+
 // Recycle offers the data of a message, which nothing refers to any more, to [Buffer].
 func Recycle(data []byte) {
 	if class := bits.Len(uint(cap(data))) - 1; leastReusedBits <= class && class <= mostReusedBits {

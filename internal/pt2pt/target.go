@@ -172,9 +172,7 @@ func (s *session) collect() error {
 	for have := len(s.message); have < h.length; have = len(s.message) {
 		if have == cap(s.message) {
 			const growth = 8
-			full := s.message
-			s.message = append(mail.Buffer(min(h.length, growth*have)), full...)
-			mail.Recycle(full)
+			s.message = mail.Grow(s.message, min(h.length, growth*have))
 		}
 		room := plan.Contiguous(kernel.Uint8, min(cap(s.message), h.length)-have)
 		at := room.Walk(have)
