@@ -24,7 +24,8 @@ import (
 // cause and any other that differs. A process calls it once.
 //
 // Unless GOMAXPROCS is set, Main makes it the rank's share of the machine, and at least 2 so that
-// other ranks are served while this one computes. The MPI link adds one for its own thread.
+// other ranks are served while this one computes. The MPI link adds one for its own thread. Unless
+// GOGC or GOMEMLIMIT is set, it lets 16 MiB more garbage gather between collections.
 func Main(run func(*Comm) error, options ...Option) {
 	c, s, refusal := configure(options)
 	session, unmet, err := openSession(c.ctx, &s)
@@ -35,6 +36,7 @@ func Main(run func(*Comm) error, options ...Option) {
 	rank, err := join(c.ctx, session, s, cmp.Or(refusal, unmet))
 	if err == nil {
 		setParallelism(rank)
+		defer runtime.KeepAlive(ballast())
 		stop := describeOnQuit((*Comm)(rank.World()))
 		err = runAndFinish(rank, run)
 		stop()
@@ -129,6 +131,16 @@ func setParallelism(rank *job.Process) {
 		threads++
 	}
 	runtime.GOMAXPROCS(threads)
+}
+
+// ballast is memory that is never touched, but that the collector counts as alive. A rank's arrays
+// are outside Go's heap, which so is small and collected very often, and each collection holds up
+// every rank that waits for this one.
+func ballast() []byte {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return nil
+	}
+	return make([]byte, 16<<20)
 }
 
 // runAndFinish tells the other ranks of a panic, and lets it go on to print its own trace.
