@@ -20,7 +20,8 @@ type exposures struct {
 	vacant []uint32
 	recent atomic.Pointer[Exposure] // spares a run of requests the mutex
 	// Where the memory starts that windows use but do not own, by its address's bucket.
-	borrowed map[uintptr][]uintptr
+	borrowed    map[uintptr][]uintptr
+	anyBorrowed atomic.Bool // spares the lock to a free, which asks about every member's memory
 }
 
 const bucketBytes = 64 << 10
@@ -74,6 +75,7 @@ func (t *exposures) borrow(address uintptr) {
 		t.borrowed = map[uintptr][]uintptr{}
 	}
 	t.borrowed[address/bucketBytes] = append(t.borrowed[address/bucketBytes], address)
+	t.anyBorrowed.Store(true)
 }
 
 func (t *exposures) giveBack(address uintptr) {
@@ -84,15 +86,19 @@ func (t *exposures) giveBack(address uintptr) {
 		t.borrowed[address/bucketBytes] = slices.Delete(bucket, i, i+1)
 	} else {
 		delete(t.borrowed, address/bucketBytes)
+		t.anyBorrowed.Store(len(t.borrowed) > 0)
 	}
 }
 
 // inUse reports whether a window has borrowed any part of a piece.
 func (t *exposures) inUse(piece []byte) bool {
+	if !t.anyBorrowed.Load() {
+		return false
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	start, size := kernel.Address(piece), uintptr(len(piece))
-	for bucket := start / bucketBytes; len(t.borrowed) > 0 && bucket <= (start+size)/bucketBytes; bucket++ {
+	for bucket := start / bucketBytes; bucket <= (start+size)/bucketBytes; bucket++ {
 		if slices.ContainsFunc(t.borrowed[bucket], func(address uintptr) bool { return address-start < size }) {
 			return true
 		}
