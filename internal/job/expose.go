@@ -141,7 +141,7 @@ func (g *Group) prepare(x *Exposure, offer Offer, record []int64) (err error) {
 		r.Borrow(bytes)
 	}
 	place := r.Locate(bytes)
-	x.Memory = r.MemoryAt(place, bytes)
+	x.Memory = r.memoryAt(place, bytes)
 	r.exposures.add(x)
 	switch {
 	case x.piece.Uncommitted > 0:

@@ -99,8 +99,8 @@ func (r *Rank) abortAs(code fault.Code, cause error) {
 	r.fail(r.id, code, fmt.Sprintf("rank %d failed: %v", r.id, cause))
 }
 
-// ToBlame reports whether the job failed because of this rank.
-func (r *Rank) ToBlame() bool {
+// toBlame reports whether the job failed because of this rank.
+func (r *Rank) toBlame() bool {
 	failure, failed := r.Waiter.Err().(*Failure) //nolint:errorlint // stored unwrapped
 	return failed && failure.Rank == r.id
 }

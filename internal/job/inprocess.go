@@ -117,7 +117,7 @@ func firstCause(ranks []*Rank, results []error) (first error) {
 		if err == nil {
 			continue
 		}
-		if err = fmt.Errorf("rank %d: %w", id, err); ranks[id].ToBlame() && !errors.Is(err, fault.PeerFailed) {
+		if err = fmt.Errorf("rank %d: %w", id, err); ranks[id].toBlame() && !errors.Is(err, fault.PeerFailed) {
 			return err
 		}
 		if first == nil {

@@ -62,8 +62,8 @@ func (n *neighbour) find(memory []byte) (region slab.Region, offset int, found b
 	return region, 0, false
 }
 
-// MemoryAt returns bytes with the locks of their place, which is on this host.
-func (r *Rank) MemoryAt(p Place, bytes []byte) shm.Memory {
+// memoryAt returns bytes with the locks of their place, which is on this host.
+func (r *Rank) memoryAt(p Place, bytes []byte) shm.Memory {
 	return shm.Memory{Bytes: bytes, Address: uintptr(p[placeAddress]), Locks: &r.neighbours[int(p[placeOwner])].control.Locks}
 }
 
@@ -76,5 +76,5 @@ func (r *Rank) Reach(p Place, size int) (m shm.Memory, err error) {
 			return m, fault.Budget.Errorf("mapping the memory of rank %d: %w", owner, err)
 		}
 	}
-	return r.MemoryAt(p, bytes), nil
+	return r.memoryAt(p, bytes), nil
 }

@@ -75,7 +75,7 @@ func (r *Request) Finish() error { return r.await(r.marked()) }
 func (r *Request) await(marks []mark) error {
 	for _, m := range marks {
 		if m.stream.confirmed.Load() < m.reply {
-			r.Fail(m.stream.Push())
+			r.Fail(m.stream.pushWaiting())
 		}
 	}
 	for _, m := range marks {

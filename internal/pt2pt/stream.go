@@ -226,8 +226,8 @@ func (s *Stream) markSent() {
 	}
 }
 
-// Push sends the requests that wait for company.
-func (s *Stream) Push() error {
+// pushWaiting sends the requests that wait for company.
+func (s *Stream) pushWaiting() error {
 	if !s.unsent.Load() {
 		return nil
 	}

@@ -121,7 +121,7 @@ func (m *Memory) Apply(by *Locker, u kernel.Update, local, old []byte, rows kern
 		}
 		rows.Dst, rows.Src = rows.Dst+rows.DstStride, rows.Src+rows.SrcStride
 	}
-	for piece := range m.Stripes(rows, u.Kind.Size()) {
+	for piece := range m.stripes(rows, u.Kind.Size()) {
 		lock := m.LockAt(piece.Dst)
 		if err := lock.Acquire(by); err != nil {
 			return err
@@ -145,8 +145,8 @@ func (m *Memory) StripeRoom(offset int) int {
 	return StripeBytes - int((m.Address+uintptr(offset))%StripeBytes)
 }
 
-// Stripes cuts rows, in order, into pieces whose elements all begin in one stripe.
-func (m *Memory) Stripes(rows kernel.Rows, element int) func(yield func(kernel.Rows) bool) {
+// stripes cuts rows, in order, into pieces whose elements all begin in one stripe.
+func (m *Memory) stripes(rows kernel.Rows, element int) func(yield func(kernel.Rows) bool) {
 	return func(yield func(kernel.Rows) bool) {
 		for done := 0; rows.Count > 0; { // done counts bytes of a row that crosses stripes
 			piece := rows

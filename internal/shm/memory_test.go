@@ -40,7 +40,7 @@ func TestStripesGiveEachElementItsOwnLock(t *testing.T) {
 				Bytes: size * rapid.IntRange(1, 20).Draw(t, "length"), Count: rapid.IntRange(1, 6).Draw(t, "count"),
 			}
 			var got [][2]int
-			for piece := range m.Stripes(rows, size) {
+			for piece := range m.stripes(rows, size) {
 				require.Zero(t, piece.Bytes%size)
 				for _, element := range elements(piece, size) {
 					require.True(t, m.LockAt(piece.Dst) == m.LockAt(element[0]), "%+v of %+v", piece, rows)
