@@ -48,7 +48,7 @@ func withEdges[T Element](rng *rand.Rand, n int) []T {
 // sameElements compares bits, except those of a NaN.
 func sameElements[T Element](t *testing.T, want, got []T, context ...any) {
 	for i := range want {
-		if bothNaN := want[i] != want[i] && got[i] != got[i]; !bothNaN { //nolint:gocritic,staticcheck // only a NaN differs from itself
+		if bothNaN := want[i] != want[i] && got[i] != got[i]; !bothNaN { // only a NaN differs from itself
 			sameBytes(t, BytesOf(&want[i]), BytesOf(&got[i]), KindOf[T](), i, context)
 		}
 	}

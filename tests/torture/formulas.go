@@ -211,7 +211,7 @@ func locate[T ga.Number](c *calculation) {
 	must(c.Barrier())
 	expect("the number of blocks", len(result(a.Blocks(c.Rank()))), lent)
 	for _, piece := range result(a.Locate(gatest.Whole(a.shape))) {
-		expect("the owner", result(a.Owner(piece.Box.Lo)), piece.Rank)
+		expect("the owner", result(a.Owner(piece.Lo)), piece.Rank)
 		for _, offset := range lattice(a.shape, piece.Box, nil) {
 			a.model[offset] = narrow[T](complex(float64(piece.Rank), 0))
 		}
