@@ -3,7 +3,6 @@ package conformance
 import (
 	"math"
 	"math/cmplx"
-	"reflect"
 	"slices"
 
 	"github.com/go-pgas/pgas/ga"
@@ -23,30 +22,6 @@ func allTrials[T ga.Number](s *mathSetting) mathTrial[T] {
 	t.scans()
 	t.packing()
 	return t
-}
-
-func widened[T ga.Number](x T) complex128 {
-	v := reflect.ValueOf(x)
-	switch {
-	case v.CanInt():
-		return complex(float64(v.Int()), 0)
-	case v.CanFloat():
-		return complex(v.Float(), 0)
-	}
-	return v.Complex()
-}
-
-func narrowed[T ga.Number](x complex128) (result T) {
-	v := reflect.ValueOf(&result).Elem()
-	switch {
-	case v.CanInt():
-		v.SetInt(int64(real(x)))
-	case v.CanFloat():
-		v.SetFloat(real(x))
-	default:
-		v.SetComplex(x)
-	}
-	return result
 }
 
 func (t mathTrial[T]) arithmetic() {
@@ -85,13 +60,13 @@ func (t mathTrial[T]) functions() {
 	t.expect("Apply", err, c, func(i int) T { return 2*z[i] + x[i] - 2*y[i] })
 
 	other := newSubject[int32](t.mathSetting, t.shape)
-	ints, convert := other.values(), func(n int32) T { return narrowed[T](complex(float64(n), 1)) }
+	ints, convert := other.values(), func(n int32) T { return gatest.Narrow[T](complex(float64(n), 1)) }
 	t.expect("Map", ga.Map(c.Array, convert, other.Array), c, func(i int) T { return convert(ints[i]) })
 	t.NoError(other.whole.Destroy())
 
 	x = a.values()
-	t.expect("Abs", ga.Abs(c.Array, a.Array), c, func(i int) T { return narrowed[T](complex(cmplx.Abs(widened(x[i])), 0)) })
-	number := func(i int) T { return narrowed[T](complex(float64(i), 0)) }
+	t.expect("Abs", ga.Abs(c.Array, a.Array), c, func(i int) T { return gatest.Narrow[T](complex(cmplx.Abs(gatest.Widen(x[i])), 0)) })
+	number := func(i int) T { return gatest.Narrow[T](complex(float64(i), 0)) }
 	t.expect("Enumerate", ga.Enumerate(a.Array, 7, alpha), a, func(i int) T { return 7 + alpha*number(i) })
 	divisors := t.make(t.shape...)
 	powers := &gatest.Model[T]{Shape: t.shape, Data: make([]T, len(x))}
@@ -119,11 +94,11 @@ func (t mathTrial[T]) reductions() {
 	var sumAbs, maxAbs, squares float64
 	y := b.values()
 	for i, v := range a.values() {
-		x := widened(v)
-		sum, inner = sum+x, inner+cmplx.Conj(x)*widened(y[i])
+		x := gatest.Widen(v)
+		sum, inner = sum+x, inner+cmplx.Conj(x)*gatest.Widen(y[i])
 		sumAbs, maxAbs, squares = sumAbs+cmplx.Abs(x), max(maxAbs, cmplx.Abs(x)), squares+real(cmplx.Conj(x)*x)
 	}
-	exactly := func(got T, err error) complex128 { t.NoError(err); return widened(got) }
+	exactly := func(got T, err error) complex128 { t.NoError(err); return gatest.Widen(got) }
 	t.Equal(sum, exactly(ga.Sum(a.Array)), t.name)
 	t.Equal(inner, exactly(ga.DotConj(a.Array, b.Array)), t.name)
 	nearly := func(got float64, err error) float64 { t.NoError(err); return got }

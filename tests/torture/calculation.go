@@ -177,29 +177,6 @@ func near[T ga.Number](got, want T) bool {
 	return magnitude(got-want) <= rounding*max(1, magnitude(want))
 }
 
-func magnitude[T ga.Number](x T) float64 { return cmplx.Abs(widen(x)) }
+func magnitude[T ga.Number](x T) float64 { return cmplx.Abs(gatest.Widen(x)) }
 
-func conjugate[T ga.Number](x T) T { return narrow[T](cmplx.Conj(widen(x))) }
-
-func widen[T ga.Number](x T) complex128 {
-	switch v := reflect.ValueOf(x); {
-	case v.CanInt():
-		return complex(float64(v.Int()), 0)
-	case v.CanFloat():
-		return complex(v.Float(), 0)
-	default:
-		return v.Complex()
-	}
-}
-
-func narrow[T ga.Number](z complex128) (x T) {
-	switch v := reflect.ValueOf(&x).Elem(); {
-	case v.CanInt():
-		v.SetInt(int64(real(z)))
-	case v.CanFloat():
-		v.SetFloat(real(z))
-	default:
-		v.SetComplex(z)
-	}
-	return x
-}
+func conjugate[T ga.Number](x T) T { return gatest.Narrow[T](cmplx.Conj(gatest.Widen(x))) }

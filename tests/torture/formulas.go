@@ -26,7 +26,7 @@ func anyFormulas[T ga.Number]() []formula {
 		elementwise("Add", func(dst, a, b *ga.Array[T]) error { return ga.Add(dst, 2, a, -3, b) }, func(a, b T) T { return 2*a - 3*b }),
 		elementwise("ElemMultiply", ga.ElemMultiply[T], func(a, b T) T { return a * b }),
 		elementwise("ElemDivide", ga.ElemDivide[T], func(a, b T) T { return a / b }),
-		elementwise("Abs", func(dst, a, _ *ga.Array[T]) error { return ga.Abs(dst, a) }, func(a, _ T) T { return narrow[T](complex(magnitude(a), 0)) }),
+		elementwise("Abs", func(dst, a, _ *ga.Array[T]) error { return ga.Abs(dst, a) }, func(a, _ T) T { return gatest.Narrow[T](complex(magnitude(a), 0)) }),
 		elementwise("Apply", subtract[T], func(a, b T) T { return a - b }),
 		{"Map", convert[T]}, {"generators", generate[T]}, {"Randomize", randomize[T]}, {"reductions", reduce[T]},
 		{"scans", scan[T]}, {"Pack", pack[T]}, {"Unpack", unpack[T]}, {"queries", locate[T]},
@@ -91,16 +91,16 @@ func subtract[T ga.Number](dst, a, b *ga.Array[T]) error {
 func convert[T ga.Number](c *calculation) {
 	src := newOperand[T](c, c.shape()...)
 	dst := newOperand[complex128](c, src.shape...)
-	must(ga.Map(dst.Array, widen[T], src.Array))
+	must(ga.Map(dst.Array, gatest.Widen[T], src.Array))
 	for i, value := range src.model {
-		dst.model[i] = widen(value)
+		dst.model[i] = gatest.Widen(value)
 	}
 }
 
 func generate[T ga.Number](c *calculation) {
 	shape, terms := c.shape(), values[T](c.common, 2)
 	counted, made, zeroed := newOperand[T](c, shape...), newOperand[T](c, shape...), newOperand[T](c, shape...)
-	f := func(index []int) T { return narrow[T](complex(float64(3*index[0]-sum(index)), 1)) }
+	f := func(index []int) T { return gatest.Narrow[T](complex(float64(3*index[0]-sum(index)), 1)) }
 	must(ga.Enumerate(counted.Array, terms[0], terms[1]))
 	must(ga.Generate(made.Array, f))
 	must(zeroed.Zero())
@@ -203,7 +203,7 @@ func locate[T ga.Number](c *calculation) {
 	for _, data := range a.Local() {
 		for row := range data.Rows() {
 			for i := range row {
-				row[i] = narrow[T](complex(float64(c.Rank()), 0))
+				row[i] = gatest.Narrow[T](complex(float64(c.Rank()), 0))
 			}
 		}
 		lent++
@@ -213,7 +213,7 @@ func locate[T ga.Number](c *calculation) {
 	for _, piece := range result(a.Locate(gatest.Whole(a.shape))) {
 		expect("the owner", result(a.Owner(piece.Lo)), piece.Rank)
 		for _, offset := range lattice(a.shape, piece.Box, nil) {
-			a.model[offset] = narrow[T](complex(float64(piece.Rank), 0))
+			a.model[offset] = gatest.Narrow[T](complex(float64(piece.Rank), 0))
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-pgas/pgas/ga"
 	"github.com/go-pgas/pgas/ga/linalg"
+	"github.com/go-pgas/pgas/internal/gatest"
 )
 
 type inexact interface {
@@ -125,7 +126,7 @@ func positiveDefinite[T inexact](c *calculation, n int) *operand[T] {
 	a := plain[T](c, n, n)
 	mirror := a.as(linalg.ConjTrans)
 	a.update(func(i, j int, value T) T { return value + *mirror.at(i, j) })
-	a.updateDiagonal(func(_ int, value T) T { return value + narrow[T](complex(float64(16*n), 0)) })
+	a.updateDiagonal(func(_ int, value T) T { return value + gatest.Narrow[T](complex(float64(16*n), 0)) })
 	return a
 }
 

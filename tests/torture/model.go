@@ -46,7 +46,7 @@ func combine[T ga.Number](op win.Op, scale, old, operand T) T {
 	case int64:
 		return any(combineIntegers(op, old, any(operand).(int64))).(T)
 	}
-	if less := real(widen(operand)) < real(widen(old)); less == (op == win.Min) {
+	if less := real(gatest.Widen(operand)) < real(gatest.Widen(old)); less == (op == win.Min) {
 		return operand
 	}
 	return old
@@ -80,7 +80,7 @@ func combineIntegers[T int32 | int64](op win.Op, old, operand T) T {
 
 func isInteger[T ga.Number]() bool { return T(1)/T(2) == 0 }
 
-func isComplex[T ga.Number]() bool { return narrow[T](1i) != 0 }
+func isComplex[T ga.Number]() bool { return gatest.Narrow[T](1i) != 0 }
 
 // sumsExactly reports whether long sums in T are the same in any order.
 func sumsExactly[T ga.Number]() bool {
