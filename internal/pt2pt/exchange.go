@@ -94,19 +94,24 @@ func (a *awaited) remove(s *Stream) {
 	}
 }
 
-// listen reads what has come, whether or not a reply is expected.
+// listen is readAny for those who have no caller to give an error to.
 func (s *Stream) listen() {
-	more, err := s.readAvailable()
-	if !more && err == nil && s.reading.TryLock() {
-		if !s.current.begun {
-			err = s.readReturned()
-		}
-		s.reading.Unlock()
-	}
-	if err != nil {
+	if err := s.readAny(); err != nil {
 		s.in.conn.Watch(0) // it would be reported for ever
 		s.report(err)
 	}
+}
+
+// readAny reads what has come, whether or not a reply is expected.
+func (s *Stream) readAny() error {
+	if _, err := s.readAvailable(); err != nil || !s.reading.TryLock() {
+		return err
+	}
+	defer s.reading.Unlock()
+	if s.current.begun {
+		return nil
+	}
+	return s.readReturned()
 }
 
 // readReturned reads and delivers messages, up to the next reply. It reads nothing more after a

@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/kernel"
+	"github.com/go-pgas/pgas/internal/link"
 	"github.com/go-pgas/pgas/internal/mail"
 	"github.com/go-pgas/pgas/internal/plan"
 	"github.com/go-pgas/pgas/internal/shm"
@@ -66,4 +68,58 @@ func TestAPeerHasNotLeftUntilItsMessagesSentBackAreHere(t *testing.T) {
 	require.False(t, peer.Watch())
 	peer.Stream().listen()
 	require.True(t, peer.Watch())
+}
+
+// connectedPair returns the endpoints of two ranks on loopback.
+func connectedPair(t *testing.T) (pair [2]*Endpoint) {
+	var links [2]*link.TCP
+	for rank := range links {
+		l, err := link.ListenTCP(link.TCPConfig{Rank: rank, Size: 2, Secret: []byte("secret")})
+		require.NoError(t, err)
+		links[rank] = l
+	}
+	for rank, l := range links {
+		l.SetPeers([][]byte{links[0].Card(), links[1].Card()})
+		r := newScriptedRank(nil, 0)
+		r.endpoint = New(Config{Rank: r, Size: 2, Link: l, Locker: r.endpoint.locker, Mailbox: r.endpoint.mailbox})
+		r.waiter.Network, pair[rank] = r.endpoint, r.endpoint
+		r.endpoint.Start()
+		t.Cleanup(func() {
+			r.Lost(0, fault.Freed)
+			require.NoError(t, r.endpoint.Close())
+		})
+	}
+	return pair
+}
+
+// The receivers of those messages may all be waiting for their turn to write.
+func TestAStuckWriteReadsTheMessagesSentBack(t *testing.T) {
+	long := make([]byte, 32<<20)
+	for name, write := range map[string]func(*Stream) error{
+		"message": func(s *Stream) error { return s.Send(mail.Envelope{Kind: kernel.Uint8}, long) },
+		"round trip": func(s *Stream) error {
+			if err := s.lock(); err != nil {
+				return err
+			}
+			s.request(messageHeader(mail.Envelope{Kind: kernel.Uint8}), &layout{run: len(long)})
+			s.out.extend(len(long))
+			s.request(header{verb: verbFlush}, &layout{})
+			return s.roundTrip(new(plan.Cursor), nil, 0)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			pair := connectedPair(t)
+			stream := pair[0].Peer(1).Stream()
+			require.NoError(t, stream.Ring())
+			require.Eventually(t, func() bool { return pair[1].Peer(0).session.Load() != nil }, time.Minute, time.Millisecond)
+			// The kernel may find more room a moment after it has refused some bytes.
+			for s, refusals := pair[1].Peer(0).session.Load(), 0; refusals < 50; {
+				if !s.sendBack(mail.Envelope{Kind: kernel.Uint8}, long[:maxReturnBytes]) {
+					refusals++
+					time.Sleep(time.Millisecond)
+				}
+			}
+			require.NoError(t, write(stream))
+		})
+	}
 }

@@ -158,7 +158,7 @@ func (s *Stream) readBefore(number uint64) error {
 }
 
 func (s *Stream) read(step func() (bool, error)) error {
-	return s.await(&s.in.port, new(link.Readable), step)
+	return s.await(&s.in.port, link.Readable, step)
 }
 
 // awaitConfirmed waits for the reply to a request that has been pushed.

@@ -114,8 +114,8 @@ func (s *Stream) report(cause error) {
 }
 
 // await repeats step until it is done: eagerly while bytes move on p, then between sleeps on the
-// connection for what it needs, which step may change.
-func (s *Stream) await(p *port, need *link.Interest, step func() (done bool, err error)) error {
+// connection for what it needs.
+func (s *Stream) await(p *port, need link.Interest, step func() (done bool, err error)) error {
 	spin := s.waiter().Spin()
 	defer spin.Stop()
 	for spinning, checked := true, (time.Time{}); ; {
@@ -138,7 +138,7 @@ func (s *Stream) await(p *port, need *link.Interest, step func() (done bool, err
 			return err
 		}
 		unpark := s.waiter().Park(s.reason())
-		p.conn.Await(*need, wait.Tick)
+		p.conn.Await(need, wait.Tick)
 		unpark()
 		if checked.IsZero() {
 			checked = time.Now()
@@ -151,24 +151,19 @@ func (s *Stream) await(p *port, need *link.Interest, step func() (done bool, err
 	}
 }
 
-// write repeats step until it is done with the outlet, reading replies whenever that is full: the
-// target may be unable to read until they are out of its way. The caller holds sending.
+// write repeats step until it is done with the outlet, reading whenever that is full: the target
+// may be unable to read until its replies and messages are out of its way. The caller holds sending.
 func (s *Stream) write(step func() (done bool, err error)) error {
 	if done, err := step(); err != nil {
 		return s.broke(err)
 	} else if done {
 		return nil
 	}
-	var need link.Interest
-	return s.await(&s.out.port, &need, func() (bool, error) {
+	return s.await(&s.out.port, link.Readable|link.Writable, func() (bool, error) {
 		if done, err := step(); done || err != nil {
 			return done, err
 		}
-		more, err := s.readAvailable()
-		if need = link.Writable; more {
-			need |= link.Readable
-		}
-		return false, err
+		return false, s.readAny()
 	})
 }
 
