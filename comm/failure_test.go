@@ -104,3 +104,25 @@ func TestHandlesOfAnEndedJobGiveErrors(t *testing.T) {
 	world.Abort(errors.New("too late"))
 	require.ErrorIs(t, context.Cause(world.Context()), comm.ErrFreed)
 }
+
+func TestOtherMessagesDoNotHideThatASenderHasLeft(t *testing.T) {
+	const most = 20_000 // pauses, of which a hundred or two should pass
+	errUnnoticed := errors.New("the receive still waits")
+	err := comm.Run(3, func(c *comm.Comm) error {
+		switch c.Rank() {
+		case 0:
+			return receiveFrom(1)(c)
+		case 2:
+			for range most {
+				if err := comm.Send(c, []int{0}, 0, 0); err != nil {
+					return err
+				}
+				time.Sleep(time.Millisecond)
+			}
+			return errUnnoticed
+		}
+		return nil
+	}, jobtest.Shm.Options()...)
+	require.ErrorContains(t, err, "left the job")
+	require.NotErrorIs(t, err, errUnnoticed)
+}

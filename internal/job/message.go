@@ -32,6 +32,16 @@ func (r *Rank) awaitMessage(why wait.Reason, receive *mail.Receive) error {
 	})
 }
 
+// workUntil waits until done, and meanwhile moves the rank's parcels on and collects its messages.
+func (r *Rank) workUntil(why wait.Reason, collect, done func() bool) error {
+	return r.guarded(func() error {
+		return r.Waiter.WorkUntil(why, func() bool {
+			helped := r.sends.help()
+			return collect() || helped
+		}, done)
+	})
+}
+
 func (g *Group) checkAddress(member, tag int) error {
 	switch {
 	case g.state.Load() == groupFreed:
@@ -128,13 +138,7 @@ func (r Receiving) await(call string, kind kernel.Kind, buf []byte) (err error) 
 	} else {
 		why.Ranks = g.members[r.from : r.from+1]
 	}
-	// Each fragment begins a new wait, so that a long message does not outlast the spin.
-	for err == nil && !r.over() {
-		err = g.rank.Until(why, func() bool {
-			helped := g.rank.sends.help()
-			return g.rank.postman.CollectFor(r.receive, kind, buf) || helped || r.over()
-		})
-	}
+	err = g.rank.workUntil(why, func() bool { return g.rank.postman.CollectFor(r.receive, kind, buf) }, r.over)
 	if err == nil && !r.receive.Done() {
 		return errGroupFreed()
 	}

@@ -168,8 +168,3 @@ func (r *Rank) guarded(work func() error) error {
 	}
 	return work()
 }
-
-// Until is [wait.Waiter.Until] for callers that hold no guard.
-func (r *Rank) Until(why wait.Reason, done func() bool) error {
-	return r.guarded(func() error { return r.Waiter.Until(why, done) })
-}

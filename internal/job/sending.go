@@ -68,13 +68,9 @@ func (s *Sending) Ready() bool {
 
 // Wait returns when the data has left. Meanwhile it empties the rank's own inbox, since the receiver
 // may be in the same wait.
-func (s *Sending) Wait(call string) (err error) {
-	r := s.rank
-	for s.parcel != nil && err == nil && !s.Ready() {
-		err = r.Until(wait.Reason{Call: call}, func() bool {
-			helped := r.sends.help()
-			return r.postman.Collect() || helped || s.Ready()
-		})
+func (s *Sending) Wait(call string) error {
+	if r := s.rank; s.parcel != nil && !s.Ready() {
+		_ = r.workUntil(wait.Reason{Call: call}, r.postman.Collect, s.Ready) // a failure ends the sending too
 	}
 	if s.sent() {
 		return nil

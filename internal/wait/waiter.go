@@ -94,8 +94,27 @@ func (w *Waiter) Err() error {
 // Until waits until done returns true. Whoever makes it true must ring the rank's bell.
 func (w *Waiter) Until(why Reason, done func() bool) error {
 	var checked time.Time
-	for !w.spinUntil(&why, &checked, done) {
-		if over, err := w.sleepUntil(why, &checked, done); over {
+	return w.until(&why, &checked, done)
+}
+
+// WorkUntil is Until for a wait that has work to do, and calls that before each look at done. Work
+// reports whether it did any, which begins a new spin, so that a long task does not outlast one.
+func (w *Waiter) WorkUntil(why Reason, work, done func() bool) error {
+	var checked time.Time
+	for {
+		err := w.until(&why, &checked, func() bool { return work() || done() })
+		if err != nil || done() || w.check(&why, &checked, func() bool { work(); return done() }) {
+			return err
+		}
+		if err := w.Err(); err != nil { // the work may be for others, and never end
+			return err
+		}
+	}
+}
+
+func (w *Waiter) until(why *Reason, checked *time.Time, done func() bool) error {
+	for !w.spinUntil(why, checked, done) {
+		if over, err := w.sleepUntil(*why, checked, done); over {
 			return err
 		}
 	}
