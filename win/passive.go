@@ -92,7 +92,8 @@ func (w *window) Unlock(rank int) error {
 }
 
 // release gives up the locks of the ranks [from, to), even if an operation was refused. By pt2pt it
-// follows the operations on their stream, and so completes them in the same round trip.
+// follows the operations on their stream, and so completes them in the same round trip. The
+// caller's compare-and-swap has been the fence that non-blocking puts may owe.
 func (w *window) release(mode LockMode, from, to int) (err error) {
 	settled := true
 	for rank := from; rank < to; rank++ {
