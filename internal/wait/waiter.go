@@ -94,16 +94,16 @@ func (w *Waiter) Err() error {
 // Until waits until done returns true. Whoever makes it true must ring the rank's bell.
 func (w *Waiter) Until(why Reason, done func() bool) error {
 	var checked time.Time
-	return w.until(&why, &checked, done)
+	return w.until(&why, &checked, done, done)
 }
 
 // WorkUntil is Until for a wait that has work to do, and calls that before each look at done. Work
 // reports whether it did any, which begins a new spin, so that a long task does not outlast one.
 func (w *Waiter) WorkUntil(why Reason, work, done func() bool) error {
 	var checked time.Time
+	moved, over := func() bool { return work() || done() }, func() bool { work(); return done() }
 	for {
-		err := w.until(&why, &checked, func() bool { return work() || done() })
-		if err != nil || done() || w.check(&why, &checked, func() bool { work(); return done() }) {
+		if err := w.until(&why, &checked, moved, over); err != nil || done() || w.check(&why, &checked, over) {
 			return err
 		}
 		if err := w.Err(); err != nil { // the work may be for others, and never end
@@ -112,20 +112,21 @@ func (w *Waiter) WorkUntil(why Reason, work, done func() bool) error {
 	}
 }
 
-func (w *Waiter) until(why *Reason, checked *time.Time, done func() bool) error {
-	for !w.spinUntil(why, checked, done) {
-		if over, err := w.sleepUntil(*why, checked, done); over {
+// until waits for ready. If the ranks that it needs have left, only done can save the job.
+func (w *Waiter) until(why *Reason, checked *time.Time, ready, done func() bool) error {
+	for !w.spinUntil(why, checked, ready, done) {
+		if over, err := w.sleepUntil(*why, checked, ready, done); over {
 			return err
 		}
 	}
 	return nil
 }
 
-func (w *Waiter) spinUntil(why *Reason, checked *time.Time, done func() bool) bool {
+func (w *Waiter) spinUntil(why *Reason, checked *time.Time, ready, done func() bool) bool {
 	const turnsPerCheck = 1 << 12 // requests can keep a spin going for ever
 	spin := w.Spin()
 	defer spin.Stop()
-	for turns := 1; !done(); turns++ {
+	for turns := 1; !ready(); turns++ {
 		if turns%turnsPerCheck == 0 && w.check(why, checked, done) {
 			break
 		}
@@ -137,13 +138,13 @@ func (w *Waiter) spinUntil(why *Reason, checked *time.Time, done func() bool) bo
 }
 
 // sleepUntil returns when the wait is over, or when it should spin again to serve the desk.
-func (w *Waiter) sleepUntil(why Reason, checked *time.Time, done func() bool) (over bool, err error) {
+func (w *Waiter) sleepUntil(why Reason, checked *time.Time, ready, done func() bool) (over bool, err error) {
 	if err := w.Err(); err != nil {
 		return true, err
 	}
 	defer w.Park(why)()
 	for finished := false; !w.check(&why, checked, done); {
-		if w.Bell.Sleep(Tick, func() bool { finished = done(); return finished || w.Err() != nil }) {
+		if w.Bell.Sleep(Tick, func() bool { finished = ready(); return finished || w.Err() != nil }) {
 			if finished {
 				break
 			}
