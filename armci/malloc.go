@@ -32,6 +32,9 @@ func Malloc[T Number](rt *Runtime, n int, options ...win.Option) (*Allocation[T]
 	a := &Allocation[T]{rt: rt}
 	a.self, a.held = a, &a.own
 	call := comm.Call{Name: "armci.Malloc", Detail: kernel.KindOf[T]().String(), Err: rt.checkOpen()}
+	if rt.Comm() == nil {
+		return nil, fault.In(call.Name, call.Err)
+	}
 	if call.Err == nil {
 		a.own.charged, call.Err = rt.charge(n, kernel.KindOf[T]())
 	}

@@ -13,7 +13,7 @@ import (
 // (armci_msg_barrier). Under ARMCI_MSG_BARRIER_SYNCS it completes them as [Runtime.Barrier] does.
 func (rt *Runtime) MessageBarrier() error {
 	call := comm.Call{Name: "armci.MessageBarrier", Err: rt.checkOpen()}
-	if rt.settings.MsgBarrierSyncs {
+	if rt.Comm() == nil || rt.settings.MsgBarrierSyncs {
 		return rt.Agree(call)
 	}
 	return rt.comm.Agree(call)

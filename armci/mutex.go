@@ -18,7 +18,11 @@ type Mutexes struct {
 // NewMutexes makes a set in which the calling rank hosts count mutexes (ARMCI_Create_mutexes,
 // ARMCIX_Create_mutexes_hdl). It is collective; count may differ from rank to rank, and be zero.
 func NewMutexes(rt *Runtime, count int) (*Mutexes, error) {
-	set, err := win.NewMutexes(rt.comm, count, win.For(comm.Call{Name: "armci.NewMutexes", Err: rt.checkOpen()}))
+	call := comm.Call{Name: "armci.NewMutexes", Err: rt.checkOpen()}
+	if rt.Comm() == nil {
+		return nil, fault.In(call.Name, call.Err)
+	}
+	set, err := win.NewMutexes(rt.comm, count, win.For(call))
 	if err != nil {
 		return nil, err
 	}

@@ -127,6 +127,9 @@ func (rt *Runtime) Close() error {
 }
 
 func (rt *Runtime) checkOpen() error {
+	if rt.Comm() == nil {
+		return fault.Freed.Errorf("the runtime is nil, as it is for a rank that is not in its group")
+	}
 	if rt.closed {
 		return fault.Freed.Errorf("the runtime is closed")
 	}
@@ -134,13 +137,18 @@ func (rt *Runtime) checkOpen() error {
 }
 
 // Comm returns the runtime's group, for messages and reductions.
-func (rt *Runtime) Comm() *comm.Comm { return rt.comm }
+func (rt *Runtime) Comm() *comm.Comm {
+	if rt == nil {
+		return nil
+	}
+	return rt.comm
+}
 
 // Rank returns the caller's number in the group (armci_msg_me, GA_Nodeid).
-func (rt *Runtime) Rank() int { return rt.comm.Rank() }
+func (rt *Runtime) Rank() int { return rt.Comm().Rank() }
 
 // Size returns the number of ranks in the group (armci_msg_nproc, GA_Nnodes).
-func (rt *Runtime) Size() int { return rt.comm.Size() }
+func (rt *Runtime) Size() int { return rt.Comm().Size() }
 
 // Fence returns when the caller's operations on a rank, unwaited ones too, have taken effect and
 // are visible to all (ARMCI_Fence, ARMCI_WaitProc).
@@ -161,6 +169,9 @@ func (rt *Runtime) Barrier() error { return rt.Agree(comm.Call{Name: "armci.Barr
 
 // Agree is a Barrier in the name of a library's own collective call; see [comm.Comm.Agree].
 func (rt *Runtime) Agree(call comm.Call) error {
+	if rt.Comm() == nil {
+		return fault.In(call.Name, rt.checkOpen())
+	}
 	if err := win.CompleteAll(rt.comm); err != nil || rt.closed {
 		call.Err = cmp.Or(call.Err, err, rt.checkOpen())
 	}

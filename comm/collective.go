@@ -76,7 +76,7 @@ func Allgather[T Element](c *Comm, mine []T) ([]T, error) {
 // not overlap all, unless it is the caller's own place there.
 func AllgatherInto[T Element](c *Comm, all, mine []T) error {
 	call := Call{Name: "comm.AllgatherInto"}
-	if len(mine) > len(all)/c.Size() {
+	if len(mine) > len(all)/max(c.Size(), 1) {
 		call.Err = fault.Range.Errorf("%d elements from each of %d ranks, and room for %d", len(mine), c.Size(), len(all))
 		mine = nil
 	}

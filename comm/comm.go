@@ -8,9 +8,17 @@ import (
 )
 
 // Comm is one rank's handle on a group of ranks (MPI_Comm). Ranks are numbered within the group.
+//
+// A nil Comm, which is what a rank gets for a group that it is not in, has no ranks: its Rank is -1,
+// and its collectives and messages return [ErrFreed].
 type Comm job.Group
 
-func (c *Comm) group() *job.Group { return (*job.Group)(c) }
+func (c *Comm) group() *job.Group {
+	if g := (*job.Group)(c); g != nil && g.Owner() != nil {
+		return g
+	}
+	return job.NoGroup()
+}
 
 // Rank returns the caller's number in the group, from 0.
 func (c *Comm) Rank() int { return c.group().Me() }

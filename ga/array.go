@@ -34,7 +34,7 @@ type Array[T Number] struct {
 // options each rank gets one block, on the grid that leaves the least surface between blocks. It is
 // collective.
 func New[T Number](rt *armci.Runtime, shape []int, options ...Option) (*Array[T], error) {
-	if rt == nil {
+	if rt.Comm() == nil {
 		return nil, fault.In("ga.New", errNoRuntime())
 	}
 	var cfg config

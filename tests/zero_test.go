@@ -12,6 +12,7 @@ import (
 	"github.com/go-pgas/pgas/armci"
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/datatype"
+	"github.com/go-pgas/pgas/ga"
 	"github.com/go-pgas/pgas/internal/jobtest"
 	"github.com/go-pgas/pgas/iov"
 	"github.com/go-pgas/pgas/strided"
@@ -58,6 +59,33 @@ func TestZeroHandlesRefuseEveryCall(t *testing.T) {
 	require.ErrorIs(t, armci.PutV(armci.Vector[float64]{Allocation: allocation}), comm.ErrFreed)
 	require.ErrorIs(t, new(win.Key[int]).Set(new(win.Window[int]), 1), comm.ErrFreed)
 	require.ErrorIs(t, iov.Points[int](nil, nil, win.Put, 0, nil, nil), comm.ErrArgument)
+}
+
+// A split gives these to the ranks that it leaves out.
+func TestAbsentGroupsRefuseCollectivesAndMessages(t *testing.T) {
+	failure := func(_ any, err error) error { return err }
+	data := []int{1}
+	for _, c := range []*comm.Comm{nil, new(comm.Comm)} {
+		require.Equal(t, []int{-1, 0, -1}, []int{c.Rank(), c.Size(), c.Translate(0, c)})
+		for i, err := range []error{
+			c.Barrier(), c.Free(), failure(c.Duplicate()), failure(c.Group(nil)), failure(armci.New(c)),
+			comm.Broadcast(c, data, 0), comm.Allreduce(c, comm.Sum, data), comm.AllgatherInto(c, data, data),
+			failure(comm.Allgather(c, data)), failure(comm.AllgatherRagged(c, data)),
+			comm.Send(c, data, 0, 0), failure(comm.Recv(c, data, comm.AnyRank, 0)), comm.WaitAll(comm.StartSend(c, data, 0, 0)),
+		} {
+			require.ErrorIs(t, err, comm.ErrFreed, "call %d", i)
+			require.ErrorContains(t, err, "the group is nil")
+		}
+	}
+	for _, rt := range []*armci.Runtime{nil, new(armci.Runtime)} {
+		require.Equal(t, []int{-1, 0}, []int{rt.Rank(), rt.Size()})
+		for _, err := range []error{
+			rt.Barrier(), rt.MessageBarrier(), rt.Close(), failure(rt.Split(0, 0)), failure(rt.Group(nil)),
+			failure(armci.Malloc[int32](rt, 1)), failure(armci.NewMutexes(rt, 1)), failure(ga.New[int32](rt, data)),
+		} {
+			require.ErrorContains(t, err, "the runtime is nil")
+		}
+	}
 }
 
 func TestZeroValuesThatAreEmptyWork(t *testing.T) {

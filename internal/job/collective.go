@@ -66,7 +66,7 @@ func (g *Group) reason(call string) wait.Reason { return wait.Reason{Call: call,
 func (g *Group) run(call *Call, sig signature, steps func(why wait.Reason, stamp uint64) (agreed bool, err error)) error {
 	if !g.state.CompareAndSwap(groupIdle, groupBusy) {
 		if g.state.Load() == groupFreed {
-			return fault.In(call.Name, errGroupFreed())
+			return fault.In(call.Name, g.errFreed())
 		}
 		return fault.In(call.Name, fault.Mismatch.Errorf("another goroutine of this rank is in a collective of the group"))
 	}

@@ -62,6 +62,13 @@ func (r *Rank) newGroup(members []int, me int, context uint64, tag int) *Group {
 	return g
 }
 
+// NoGroup stands for a group that the caller is not in. It has no owner, and is like a freed one.
+func NoGroup() *Group {
+	g := (*Rank)(nil).newGroup(nil, -1, 0, 0)
+	g.state.Store(groupFreed)
+	return g
+}
+
 // scatter makes each member a host of its own.
 func (g *Group) scatter() {
 	g.locals, g.heads, g.host = []int{g.me}, g.members, g.me
@@ -154,7 +161,7 @@ func (g *Group) CheckList(members []int) error {
 // and the list must be valid and include the caller.
 func (g *Group) Subgroup(call Call, list []int) (*Group, error) {
 	if g.state.Load() == groupFreed {
-		return nil, fault.In(call.Name, errGroupFreed())
+		return nil, fault.In(call.Name, g.errFreed())
 	}
 	members, hash := make([]int, len(list)), uint64(len(list))
 	for i, member := range list {
@@ -187,7 +194,7 @@ func (g *Group) Subgroup(call Call, list []int) (*Group, error) {
 
 // Free releases a subgroup. It is collective.
 func (g *Group) Free(call Call) error {
-	if g == g.rank.world {
+	if g.rank != nil && g == g.rank.world {
 		call.Err = fault.Argument.Errorf("the group of the whole job cannot be freed")
 	} else if n := g.windows.Load(); n > 0 {
 		call.Err = fault.Argument.Errorf("%d windows or arrays on the group have not been freed", n)
@@ -209,4 +216,9 @@ func (g *Group) Free(call Call) error {
 	}))
 }
 
-func errGroupFreed() error { return fault.Freed.Errorf("the group has been freed") }
+func (g *Group) errFreed() error {
+	if g.rank == nil {
+		return fault.Freed.Errorf("the group is nil, as it is for a rank that is not in it")
+	}
+	return fault.Freed.Errorf("the group has been freed")
+}

@@ -45,7 +45,7 @@ func (r *Rank) workUntil(why wait.Reason, collect, done func() bool) error {
 func (g *Group) checkAddress(member, tag int) error {
 	switch {
 	case g.state.Load() == groupFreed:
-		return errGroupFreed()
+		return g.errFreed()
 	case tag < 0:
 		return fault.Argument.Errorf("tag %d is negative", tag)
 	}
@@ -140,7 +140,7 @@ func (r Receiving) await(call string, kind kernel.Kind, buf []byte) (err error) 
 	}
 	err = g.rank.workUntil(why, func() bool { return g.rank.postman.CollectFor(r.receive, kind, buf) }, r.over)
 	if err == nil && !r.receive.Done() {
-		return errGroupFreed()
+		return g.errFreed()
 	}
 	return err
 }
