@@ -10,7 +10,7 @@ import (
 
 // Free completes all ranks' operations on the window, ends their epochs and releases it
 // (MPI_Win_free). It is collective. Later operations return [comm.ErrFreed]. It fails while another
-// window that was created over this one's memory, or has that attached, is alive.
+// window is alive that was created over memory which this one allocated, or has that attached.
 func (w *window) Free() error {
 	if w.Freed() {
 		return w.failed("Free", fault.Freed)
