@@ -1,6 +1,9 @@
 package kernel
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Magnitudes sets out[i] to the magnitude of x[i], for every element of x.
 func Magnitudes[T Number](out []float64, x []T) {
@@ -33,8 +36,23 @@ func realMagnitudes[T int32 | int64 | float32](out []float64, x []T) {
 	Pairwise(AbsMax, out, out, out)
 }
 
+// moduli gives what math.Hypot does, and leaves to that what the vector loop makes NaN.
 func moduli[T float](out []float64, components []T) {
-	for i := range out {
-		out[i] = math.Hypot(float64(components[2*i]), float64(components[2*i+1]))
+	var room [256]float64
+	for part := range slices.Chunk(out, len(room)) {
+		for i := range part {
+			part[i], room[i] = float64(components[2*i]), float64(components[2*i+1])
+		}
+		done := pairVectors(hypotLoop, Bytes(part), Bytes(part), Bytes(room[:len(part)])) / 8
+		from := done
+		if math.IsNaN(Dot(part[:done], part)) {
+			from = 0
+		}
+		for i := from; i < len(part); i++ {
+			if i >= done || math.IsNaN(part[i]) {
+				part[i] = math.Hypot(float64(components[2*i]), room[i])
+			}
+		}
+		components = components[2*len(part):]
 	}
 }

@@ -24,3 +24,15 @@ func TestMagnitudes(t *testing.T) {
 			magnitudesOf(-3+4i, (3+4i)*0x1p-600, (3+4i)*0x1p600, complex(math.NaN(), math.Inf(-1))))
 	})
 }
+
+func TestModuliAreThoseOfHypot(t *testing.T) {
+	atEveryLevel(t, func(t *testing.T) {
+		for _, parts := range [][]float64{random[float64](newRandom(), 1030), withEdges[float64](newRandom(), 1030)} {
+			want := make([]float64, len(parts)/2)
+			for i := range want {
+				want[i] = math.Hypot(parts[2*i], parts[2*i+1])
+			}
+			sameElements(t, want, magnitudesOf(Cast[complex128](Bytes(parts))...))
+		}
+	})
+}

@@ -1,7 +1,5 @@
 package kernel
 
-import "math"
-
 // pairBytes is the width of the vectors of vectorPair, at every level.
 const pairBytes = 32
 
@@ -12,7 +10,8 @@ const (
 	extremeLoop = prodLoop + numberKinds // Min to AbsMax, of four kinds each
 	logicalLoop = extremeLoop + 4*4      // LogicalAnd to LogicalXor, of two kinds each
 	bitLoop     = logicalLoop + 3*2      // BitAnd to BitXor, of any integers
-	divideLoop  = bitLoop + 3            // of the two real floats
+	divideLoop  = bitLoop + 3            // from float32 on
+	hypotLoop   = divideLoop + 4
 )
 
 // pairLoop returns the loop of vectorPair for an operation on a kind that supports it, or -1 if
@@ -88,48 +87,36 @@ func pairwise(u Update, dst, x, y []byte) {
 // Divide sets dst[i] = x[i] / y[i], as Go computes it. Dst may be x or y.
 func Divide[T Number](dst, x, y []T) {
 	x, y = x[:len(dst):len(x)], y[:len(dst):len(y)]
-	done := 0
-	switch k := KindOf[T](); k {
-	case Float32, Float64:
-		done = pairVectors(divideLoop+int(k-Float32), Bytes(dst), Bytes(x), Bytes(y)) / SizeOf[T]()
-	case Complex64:
-		divideComplex(Cast[float32](Bytes(dst)), Cast[float32](Bytes(x)), Cast[float32](Bytes(y)))
-		return
-	case Complex128:
-		divideComplex(Cast[float64](Bytes(dst)), Cast[float64](Bytes(x)), Cast[float64](Bytes(y)))
-		return
+	switch k := KindOf[T](); {
+	case k >= Complex64 && vectorized():
+		divideComplex(dst, x, y)
+	case k >= Float32:
+		done := pairVectors(divideLoop+int(k-Float32), Bytes(dst), Bytes(x), Bytes(y)) / SizeOf[T]()
+		divideGeneric(dst[done:], x[done:], y[done:])
+	default:
+		divideGeneric(dst, x, y)
 	}
-	for i := done; i < len(dst); i++ {
+}
+
+func divideGeneric[T Number](dst, x, y []T) {
+	x, y = x[:len(dst)], y[:len(dst)]
+	for i := range dst {
 		dst[i] = x[i] / y[i]
 	}
 }
 
-// divideComplex is Smith's method in double precision, as is Go's own division. That is a call, to
-// which it leaves only the quotients that are not numbers.
-func divideComplex[T float](dst, x, y []T) {
-	x, y = x[:len(dst)], y[:len(dst)]
-	for i := 1; i < len(dst); i += 2 {
-		for ; i < len(dst); i += 2 { // a loop without calls keeps its values in registers
-			a, b, c, d := float64(x[i-1]), float64(x[i]), float64(y[i-1]), float64(y[i])
-			var re, im float64
-			if math.Abs(c) >= math.Abs(d) {
-				ratio := d / c
-				scale := c + ratio*d
-				re, im = (a+b*ratio)/scale, (b-a*ratio)/scale
-			} else {
-				ratio := c / d
-				scale := d + ratio*c
-				re, im = (a*ratio+b)/scale, (b*ratio-a)/scale
-			}
-			if math.IsNaN(re) {
-				break
-			}
-			dst[i-1], dst[i] = T(re), T(im)
+// divideComplex keeps a part's operands until it knows that no quotient is NaN, which Go may mend.
+func divideComplex[T Number](dst, x, y []T) {
+	var room [128]T
+	for len(dst) > 0 {
+		n := min(len(dst), len(room))
+		done := pairVectors(divideLoop+int(KindOf[T]()-Float32), Bytes(room[:n]), Bytes(x[:n]), Bytes(y[:n])) / SizeOf[T]()
+		if sum := Dot(room[:done], room[:done]); sum != sum { //nolint:gocritic // only a NaN differs from itself
+			done = 0
 		}
-		if i < len(dst) {
-			z := complex(float64(x[i-1]), float64(x[i])) / complex(float64(y[i-1]), float64(y[i]))
-			dst[i-1], dst[i] = T(real(z)), T(imag(z))
-		}
+		copy(dst, room[:done])
+		divideGeneric(dst[done:n], x[done:], y[done:])
+		dst, x, y = dst[n:], x[n:], y[n:]
 	}
 }
 

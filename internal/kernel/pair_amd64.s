@@ -940,6 +940,162 @@ loop:
 	VZEROUPPER
 	RET
 
+// func divideComplex64<>(loop int, dst *byte, x *byte, y *byte, bytes int)
+// Requires: AVX, AVX2
+TEXT ·divideComplex64<>(SB), NOSPLIT, $0-40
+	MOVQ     dst+8(FP), AX
+	MOVQ     x+16(FP), CX
+	MOVQ     y+24(FP), DX
+	MOVQ     bytes+32(FP), BX
+	VPXOR    Y6, Y6, Y6
+	VPCMPEQD Y6, Y6, Y5
+	VPSLLD   $0x1f, Y5, Y4
+	VPSRLD   $0x1f, Y5, Y5
+	XORQ     SI, SI
+	PCALIGN  $+32
+
+loop:
+	VMOVUPS      (CX)(SI*1), Y0
+	VMOVUPS      (DX)(SI*1), Y1
+	VEXTRACTF128 $0x01, Y0, X2
+	VEXTRACTF128 $0x01, Y1, X3
+	VCVTPS2PD    X0, Y0
+	VCVTPS2PD    X1, Y1
+	VPCMPEQD     Y7, Y7, Y7
+	VPSLLQ       $0x3f, Y7, Y7
+	VPSHUFD      $0x4e, Y1, Y9
+	VANDNPD      Y1, Y7, Y8
+	VANDNPD      Y9, Y7, Y10
+	VCMPPD       $0x1d, Y10, Y8, Y8
+	VMOVDDUP     Y8, Y8
+	VBLENDVPD    Y8, Y1, Y9, Y1
+	VMOVDDUP     Y1, Y10
+	VUNPCKHPD    Y1, Y1, Y1
+	VDIVPD       Y10, Y1, Y11
+	VMULPD       Y11, Y1, Y1
+	VADDPD       Y1, Y10, Y10
+	VPSHUFD      $0x4e, Y0, Y9
+	VXORPD       Y7, Y9, Y12
+	VBLENDPD     $0x0a, Y12, Y9, Y12
+	VBLENDVPD    Y8, Y12, Y0, Y1
+	VBLENDVPD    Y8, Y0, Y12, Y0
+	VMULPD       Y11, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VDIVPD       Y10, Y0, Y0
+	VCVTPD2PSY   Y0, X0
+	VCVTPS2PD    X2, Y2
+	VCVTPS2PD    X3, Y3
+	VPCMPEQD     Y7, Y7, Y7
+	VPSLLQ       $0x3f, Y7, Y7
+	VPSHUFD      $0x4e, Y3, Y9
+	VANDNPD      Y3, Y7, Y8
+	VANDNPD      Y9, Y7, Y10
+	VCMPPD       $0x1d, Y10, Y8, Y8
+	VMOVDDUP     Y8, Y8
+	VBLENDVPD    Y8, Y3, Y9, Y3
+	VMOVDDUP     Y3, Y10
+	VUNPCKHPD    Y3, Y3, Y3
+	VDIVPD       Y10, Y3, Y11
+	VMULPD       Y11, Y3, Y3
+	VADDPD       Y3, Y10, Y10
+	VPSHUFD      $0x4e, Y2, Y9
+	VXORPD       Y7, Y9, Y12
+	VBLENDPD     $0x0a, Y12, Y9, Y12
+	VBLENDVPD    Y8, Y12, Y2, Y3
+	VBLENDVPD    Y8, Y2, Y12, Y2
+	VMULPD       Y11, Y3, Y3
+	VADDPD       Y3, Y2, Y2
+	VDIVPD       Y10, Y2, Y2
+	VCVTPD2PSY   Y2, X2
+	VINSERTF128  $0x01, X2, Y0, Y0
+	VMOVUPS      Y0, (AX)(SI*1)
+	ADDQ         $+32, SI
+	CMPQ         SI, BX
+	JB           loop
+	VZEROUPPER
+	RET
+
+// func divideComplex128<>(loop int, dst *byte, x *byte, y *byte, bytes int)
+// Requires: AVX, AVX2
+TEXT ·divideComplex128<>(SB), NOSPLIT, $0-40
+	MOVQ     dst+8(FP), AX
+	MOVQ     x+16(FP), CX
+	MOVQ     y+24(FP), DX
+	MOVQ     bytes+32(FP), BX
+	VPXOR    Y6, Y6, Y6
+	VPCMPEQD Y6, Y6, Y5
+	VPSLLQ   $0x3f, Y5, Y4
+	VPSRLQ   $0x3f, Y5, Y5
+	XORQ     SI, SI
+	PCALIGN  $+32
+
+loop:
+	VMOVUPS   (CX)(SI*1), Y0
+	VMOVUPS   (DX)(SI*1), Y1
+	VPCMPEQD  Y7, Y7, Y7
+	VPSLLQ    $0x3f, Y7, Y7
+	VPSHUFD   $0x4e, Y1, Y9
+	VANDNPD   Y1, Y7, Y8
+	VANDNPD   Y9, Y7, Y10
+	VCMPPD    $0x1d, Y10, Y8, Y8
+	VMOVDDUP  Y8, Y8
+	VBLENDVPD Y8, Y1, Y9, Y1
+	VMOVDDUP  Y1, Y10
+	VUNPCKHPD Y1, Y1, Y1
+	VDIVPD    Y10, Y1, Y11
+	VMULPD    Y11, Y1, Y1
+	VADDPD    Y1, Y10, Y10
+	VPSHUFD   $0x4e, Y0, Y9
+	VXORPD    Y7, Y9, Y12
+	VBLENDPD  $0x0a, Y12, Y9, Y12
+	VBLENDVPD Y8, Y12, Y0, Y1
+	VBLENDVPD Y8, Y0, Y12, Y0
+	VMULPD    Y11, Y1, Y1
+	VADDPD    Y1, Y0, Y0
+	VDIVPD    Y10, Y0, Y0
+	VMOVUPS   Y0, (AX)(SI*1)
+	ADDQ      $+32, SI
+	CMPQ      SI, BX
+	JB        loop
+	VZEROUPPER
+	RET
+
+// func hypotFloat64<>(loop int, dst *byte, x *byte, y *byte, bytes int)
+// Requires: AVX, AVX2
+TEXT ·hypotFloat64<>(SB), NOSPLIT, $0-40
+	MOVQ     dst+8(FP), AX
+	MOVQ     x+16(FP), CX
+	MOVQ     y+24(FP), DX
+	MOVQ     bytes+32(FP), BX
+	VPXOR    Y6, Y6, Y6
+	VPCMPEQD Y6, Y6, Y5
+	VPSLLQ   $0x3f, Y5, Y4
+	VPSRLQ   $0x3f, Y5, Y5
+	XORQ     SI, SI
+	PCALIGN  $+32
+
+loop:
+	VMOVUPS  (CX)(SI*1), Y0
+	VMOVUPS  (DX)(SI*1), Y1
+	VANDNPD  Y0, Y4, Y0
+	VANDNPD  Y1, Y4, Y1
+	VMINPD   Y0, Y1, Y2
+	VMAXPD   Y1, Y0, Y0
+	VDIVPD   Y0, Y2, Y2
+	VMULPD   Y2, Y2, Y2
+	VPCMPEQD Y3, Y3, Y3
+	VPSLLQ   $0x36, Y3, Y3
+	VPSRLQ   $0x02, Y3, Y3
+	VADDPD   Y3, Y2, Y2
+	VSQRTPD  Y2, Y2
+	VMULPD   Y2, Y0, Y0
+	VMOVUPS  Y0, (AX)(SI*1)
+	ADDQ     $+32, SI
+	CMPQ     SI, BX
+	JB       loop
+	VZEROUPPER
+	RET
+
 DATA vectorPairTable<>+0(SB)/8, $·prodInt32<>(SB)
 DATA vectorPairTable<>+8(SB)/8, $·prodInt64<>(SB)
 DATA vectorPairTable<>+16(SB)/8, $·prodFloat32<>(SB)
@@ -973,7 +1129,10 @@ DATA vectorPairTable<>+232(SB)/8, $·bitOrInt32<>(SB)
 DATA vectorPairTable<>+240(SB)/8, $·bitXorInt32<>(SB)
 DATA vectorPairTable<>+248(SB)/8, $·divideFloat32<>(SB)
 DATA vectorPairTable<>+256(SB)/8, $·divideFloat64<>(SB)
-GLOBL vectorPairTable<>(SB), RODATA|NOPTR, $264
+DATA vectorPairTable<>+264(SB)/8, $·divideComplex64<>(SB)
+DATA vectorPairTable<>+272(SB)/8, $·divideComplex128<>(SB)
+DATA vectorPairTable<>+280(SB)/8, $·hypotFloat64<>(SB)
+GLOBL vectorPairTable<>(SB), RODATA|NOPTR, $288
 
 // func vectorPair(loop int, dst *byte, x *byte, y *byte, bytes int)
 TEXT ·vectorPair(SB), NOSPLIT, $0-40

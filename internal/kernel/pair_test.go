@@ -99,8 +99,12 @@ func checkPairs[T Element](t *testing.T) {
 }
 
 func checkDivide[T Number](t *testing.T) {
-	for n := range 40 {
-		x, y := withEdges[T](newRandom(), n+1), withEdges[T](newRandom(), n+7)[7:]
+	rng := newRandom()
+	for n := range 300 {
+		x, y := random[T](rng, n+1), random[T](rng, n)
+		if n%2 == 1 { // some of whose quotients are NaN
+			x, y = withEdges[T](rng, n+1), withEdges[T](rng, n)
+		}
 		want := slices.Clone(x)
 		for i := range n {
 			want[i] /= y[i]

@@ -40,7 +40,8 @@ func emitPair() {
 		{"bitAnd", numbers[:1], bitwise(build.VPAND)},
 		{"bitOr", numbers[:1], bitwise(build.VPOR)},
 		{"bitXor", numbers[:1], bitwise(build.VPXOR)},
-		{"divide", numbers[2:4], func(p *pairLoop) { pick(p, build.VDIVPS, build.VDIVPD)(p.y, p.x, p.x) }},
+		{"divide", numbers[2:], (*pairLoop).quotient},
+		{"hypot", numbers[3:4], (*pairLoop).hypot},
 	} {
 		for _, k := range op.kinds {
 			f.loop("%s%s", op.name, k.name)
@@ -94,6 +95,72 @@ func (p *pairLoop) product() {
 	p.mul(p.y, p.x, p.x)
 	p.mul(p.u, p.t, p.t)
 	pick(p, build.VADDSUBPS, build.VADDSUBPD)(p.t, p.x, p.x)
+}
+
+func (p *pairLoop) quotient() {
+	switch {
+	case !p.complex():
+		pick(p, build.VDIVPS, build.VDIVPD)(p.y, p.x, p.x)
+	case p.part == 8:
+		smith(p.x, p.y)
+	default: // Go divides in double precision
+		xLow, yLow, xHigh, yHigh := vec(0, 16), vec(1, 16), vec(2, 16), vec(3, 16)
+		build.VEXTRACTF128(operand.U8(1), p.x, xHigh)
+		build.VEXTRACTF128(operand.U8(1), p.y, yHigh)
+		for _, half := range [][4]reg.Register{{xLow, yLow, p.x, p.y}, {xHigh, yHigh, p.t, p.u}} {
+			build.VCVTPS2PD(half[0], half[2])
+			build.VCVTPS2PD(half[1], half[3])
+			smith(half[2], half[3])
+			build.VCVTPD2PSY(half[2], half[0])
+		}
+		build.VINSERTF128(operand.U8(1), xHigh, p.x, p.x)
+	}
+}
+
+// smith sets x to x/y for pairs of complex128, by the steps of Go's own division. It leaves out the
+// last of those, which mends a quotient that is NaN.
+func smith(x, y reg.Register) {
+	const greaterOrEqual, oddLanes = 0x1d, 0b1010
+	w := avx2.width
+	signs, flat, swapped, scale, ratio, turned := vec(7, w), vec(8, w), vec(9, w), vec(10, w), vec(11, w), vec(12, w)
+	build.VPCMPEQD(signs, signs, signs)
+	build.VPSLLQ(operand.U8(63), signs, signs)
+	complex128Kind.swap(y, swapped)
+	build.VANDNPD(y, signs, flat)
+	build.VANDNPD(swapped, signs, scale)
+	build.VCMPPD(operand.U8(greaterOrEqual), scale, flat, flat)
+	build.VMOVDDUP(flat, flat) // set where y's real part is the larger
+	build.VBLENDVPD(flat, y, swapped, y)
+	build.VMOVDDUP(y, scale)
+	build.VUNPCKHPD(y, y, y)
+	build.VDIVPD(scale, y, ratio)
+	build.VMULPD(ratio, y, y)
+	build.VADDPD(y, scale, scale)
+
+	complex128Kind.swap(x, swapped)
+	build.VXORPD(signs, swapped, turned)
+	build.VBLENDPD(operand.U8(oddLanes), turned, swapped, turned) // x times -i
+	build.VBLENDVPD(flat, turned, x, y)
+	build.VBLENDVPD(flat, x, turned, x)
+	build.VMULPD(ratio, y, y)
+	build.VADDPD(y, x, x)
+	build.VDIVPD(scale, x, x)
+}
+
+// hypot follows the steps of math.Hypot, and gives NaN for some of its special cases.
+func (p *pairLoop) hypot() {
+	build.VANDNPD(p.x, p.signs, p.x)
+	build.VANDNPD(p.y, p.signs, p.y)
+	build.VMINPD(p.x, p.y, p.t) // the two orders let a NaN on either side through
+	build.VMAXPD(p.y, p.x, p.x)
+	build.VDIVPD(p.x, p.t, p.t)
+	build.VMULPD(p.t, p.t, p.t)
+	build.VPCMPEQD(p.u, p.u, p.u)
+	build.VPSLLQ(operand.U8(54), p.u, p.u)
+	build.VPSRLQ(operand.U8(2), p.u, p.u) // 1.0
+	build.VADDPD(p.u, p.t, p.t)
+	build.VSQRTPD(p.t, p.t)
+	build.VMULPD(p.t, p.x, p.x)
 }
 
 // extreme is Go's min or max. Of equal or unordered floats the instruction returns one operand, so
