@@ -28,7 +28,8 @@ func AddConstant[T Number](a *Array[T], value T) error {
 	return update("ga.AddConstant", a, value, func(run []T, value T) {
 		var room [256]T
 		values := constant(room[:], len(run), value)
-		for part := range slices.Chunk(run, len(values)) {
+		for at := 0; at < len(run); at += len(values) {
+			part := run[at:min(at+len(values), len(run))]
 			kernel.Pairwise(kernel.Sum, part, part, values)
 		}
 	})
@@ -136,7 +137,8 @@ func Abs[T Number](dst, src *Array[T]) error {
 // absComplex stores magnitudes as pairs of real components.
 func absComplex[R float32 | float64, T Number](out []R, in []T) {
 	var room magnitudeRoom
-	for part := range slices.Chunk(in, len(room)) {
+	for at := 0; at < len(in); at += len(room) {
+		part := in[at:min(at+len(room), len(in))]
 		for i, size := range magnitudes(&room, part) {
 			out[2*i], out[2*i+1] = R(size), 0
 		}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/go-pgas/pgas/internal/kernel"
 	"github.com/go-pgas/pgas/win"
 )
 
@@ -105,14 +106,16 @@ func takeDiagonal[T Number](dst, src *Array[T], how change) error {
 			}
 		}
 	}
+	stage := stages.Get().(*stage)
+	values, request := slices.Grow(kernel.Cast[T](stage.bytes[:])[:0], total)[:total], &stage.pending
 	var err error
-	values, request := make([]T, total), new(win.Request)
 	for i, rest := 0, values; i < len(stretches) && err == nil; i++ {
 		err, rest = startDiagonal(src, request, stretches[i].first, rest[:stretches[i].n]), rest[stretches[i].n:]
 	}
 	if err = cmp.Or(err, request.Wait()); err != nil {
-		return err
+		return err // a failed get may still write to the stage, which so is not reused
 	}
+	defer stages.Put(stage)
 	return dst.memory.Window().Borrow(func(own []T) error {
 		for _, s := range stretches {
 			alter(own, s, how, values, 1)

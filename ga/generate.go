@@ -1,7 +1,6 @@
 package ga
 
 import (
-	"slices"
 	"strconv"
 
 	"github.com/go-pgas/pgas/internal/kernel"
@@ -52,11 +51,11 @@ func Enumerate[T Number](a *Array[T], start, step T) error {
 	return generate(&op, a, func(run []T, first int) {
 		var room [256]T
 		starts := constant(room[:], len(run), start)
-		for part := range slices.Chunk(run, len(starts)) {
-			countFrom(part, first)
+		for at := 0; at < len(run); at += len(starts) {
+			part := run[at:min(at+len(starts), len(run))]
+			countFrom(part, first+at)
 			kernel.Scale(part, step)
 			kernel.Pairwise(kernel.Sum, part, part, starts)
-			first += len(part)
 		}
 	})
 }

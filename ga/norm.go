@@ -2,7 +2,6 @@ package ga
 
 import (
 	"math"
-	"slices"
 
 	"github.com/go-pgas/pgas/comm"
 	"github.com/go-pgas/pgas/internal/kernel"
@@ -13,7 +12,8 @@ import (
 func SumAbs[T Number](a *Array[T]) (float64, error) {
 	return fold("ga.SumAbs", a, comm.Sum, func(sum float64, run []T) float64 {
 		var room magnitudeRoom
-		for part := range slices.Chunk(run, len(room)) {
+		for at := 0; at < len(run); at += len(room) {
+			part := run[at:min(at+len(room), len(run))]
 			sum += sumOf(magnitudes(&room, part))
 		}
 		return sum
@@ -28,7 +28,8 @@ func MaxAbs[T Number](a *Array[T]) (float64, error) {
 			run = []T{kernel.Fold(kernel.AbsMax, run)}
 		}
 		var room magnitudeRoom
-		for part := range slices.Chunk(run, len(room)) {
+		for at := 0; at < len(run); at += len(room) {
+			part := run[at:min(at+len(room), len(run))]
 			most = max(most, kernel.Fold(kernel.Max, magnitudes(&room, part)))
 		}
 		return most
@@ -101,7 +102,8 @@ func (s *squares) add(run []float64) {
 
 func addWidened[T Number](s *squares, run []T) {
 	var room magnitudeRoom
-	for part := range slices.Chunk(run, len(room)) {
+	for at := 0; at < len(run); at += len(room) {
+		part := run[at:min(at+len(room), len(run))]
 		s.add(magnitudes(&room, part))
 	}
 }

@@ -2,7 +2,6 @@ package ga
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/go-pgas/pgas/internal/fault"
 	"github.com/go-pgas/pgas/internal/kernel"
@@ -69,7 +68,8 @@ func packing[T Number](name string, dst, src *Array[T], mask *Array[int32], pack
 
 func countMarks(mask []int32) (n int) {
 	var room [1024]int32
-	for part := range slices.Chunk(mask, len(room)) {
+	for at := 0; at < len(mask); at += len(room) {
+		part := mask[at:min(at+len(room), len(mask))]
 		truths := room[:len(part)]
 		kernel.Pairwise(kernel.LogicalOr, truths, part, part)
 		n += int(kernel.Dot(truths, truths))

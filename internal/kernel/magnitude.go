@@ -1,9 +1,6 @@
 package kernel
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // Magnitudes sets out[i] to the magnitude of x[i], for every element of x.
 func Magnitudes[T Number](out []float64, x []T) {
@@ -39,7 +36,8 @@ func realMagnitudes[T int32 | int64 | float32](out []float64, x []T) {
 // moduli gives what math.Hypot does, and leaves to that what the vector loop makes NaN.
 func moduli[T float](out []float64, components []T) {
 	var room [256]float64
-	for part := range slices.Chunk(out, len(room)) {
+	for at := 0; at < len(out); at += len(room) {
+		part := out[at:min(at+len(room), len(out))]
 		for i := range part {
 			part[i], room[i] = float64(components[2*i]), float64(components[2*i+1])
 		}
