@@ -15,8 +15,13 @@ import (
 	"github.com/go-pgas/pgas/comm"
 )
 
-// hangTime is a generous bound on any job of a test.
-const hangTime = 90 * time.Second
+// hangTime is a generous bound on any job of a test. Heavy jobs are ten times the size or more.
+func hangTime() time.Duration {
+	if Heavy() {
+		return 5 * time.Minute
+	}
+	return 90 * time.Second
+}
 
 // Rank is a rank under test. A failed assertion ends its work and fails the job. Assertions belong
 // to the rank's own goroutine; others should return errors to it.
@@ -80,7 +85,7 @@ func (m Mix) Options() []comm.Option {
 
 // Run runs body on n goroutine ranks, and fails t if the job fails or hangs.
 func Run(t require.TestingT, n int, body func(*Rank), options ...comm.Option) {
-	ctx, cancel := context.WithTimeout(context.Background(), hangTime)
+	ctx, cancel := context.WithTimeout(context.Background(), hangTime())
 	defer cancel()
 	if err := comm.Run(n, Adapt(body), append([]comm.Option{comm.WithContext(ctx)}, options...)...); err != nil {
 		t.Errorf("%v", err)

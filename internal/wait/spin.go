@@ -14,8 +14,8 @@ const (
 	// turnsPerLook spaces out readings of the clock.
 	turnsPerLook = 64
 	// crowdedYields is how often a rank on a crowded host offers its core to the others before it
-	// sleeps. The rank that it waits for is usually next in line.
-	crowdedYields = 8
+	// sleeps. That covers a few exchanges by TCP, each of which is much cheaper than a sleep.
+	crowdedYields = 128
 )
 
 // Spin is the active first phase of a wait.
