@@ -37,10 +37,8 @@ type Result struct {
 	Nanoseconds float64
 }
 
-// Measure doubles the repeat count until a sample is long enough, and returns the median sample.
+// measure doubles the repeat count until a sample is long enough, and returns the median sample.
 // If c is not nil, all of its ranks run the loop and the slowest counts.
-func Measure(c *comm.Comm, loop Loop) (Result, error) { return measure(c, loop, sampleTime) }
-
 func measure(c *comm.Comm, loop Loop, least time.Duration) (Result, error) {
 	result := Result{Repeats: 1}
 	var times []float64
