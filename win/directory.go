@@ -102,6 +102,7 @@ func (w *window) unlist(start int) error {
 	}); err != nil {
 		return err
 	}
+	w.group.Owner().Endpoint.FinishServing()
 	if err := w.group.Owner().Clerk.Finish(); err != nil {
 		return err
 	}

@@ -67,6 +67,7 @@ type scriptedRank struct {
 	peer     script
 	backing  []byte
 	window   shm.Memory
+	detached bool
 	waiter   wait.Waiter
 	endpoint *Endpoint
 }
@@ -90,7 +91,7 @@ func (r *scriptedRank) Lost(_ int, cause error) {
 }
 
 func (r *scriptedRank) Resolve(key uint64, _, _ int) (*shm.Memory, int, error) {
-	if key != scriptedKey {
+	if key != scriptedKey || r.detached {
 		return nil, 0, fault.Freed
 	}
 	return &r.window, 0, nil
@@ -203,6 +204,22 @@ func TestWritesOutOfRangeAreRefusedWhole(t *testing.T) {
 		require.NoError(t, err)
 		require.ErrorIs(t, reply.earlier, fault.Range)
 	}
+}
+
+func TestAWriteStopsWhenItsMemoryIsDetached(t *testing.T) {
+	const half = windowBytes / 2
+	input := append(frame(verbTransfer, shm.Put, layout{run: windowBytes}, windowBytes), frame(verbFlush, 0, layout{}, 0)...)
+	r := newScriptedRank(input[:headerBytes+half], 255)
+	s := newSession(r.endpoint, &r.peer)
+	s.serve()
+	r.detached, r.peer.over, r.peer.input = true, false, input[headerBytes+half:]
+	s.serve()
+	require.NotContains(t, r.window.Bytes[:half], byte(0))
+	require.True(t, allZero(r.window.Bytes[half:]))
+	var reply status
+	_, err := reply.decode(r.peer.written)
+	require.NoError(t, err)
+	require.ErrorIs(t, reply.earlier, fault.Freed)
 }
 
 // Whatever comes back for two gets and a fence, the calls return and write only their buffers.

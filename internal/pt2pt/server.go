@@ -190,17 +190,30 @@ func (e *Endpoint) isClosing() bool {
 	return e.closing
 }
 
-// stopServing returns when no session runs or ever will.
-func (e *Endpoint) stopServing() {
+// FinishServing returns when no request writes to memory that [Rank.Resolve] has stopped giving out.
+func (e *Endpoint) FinishServing() { e.eachSession(func(*session) {}) }
+
+// eachSession calls visit between the turns of each session.
+func (e *Endpoint) eachSession(visit func(*session)) {
+	if e.count.Load() == 0 {
+		return
+	}
 	e.sessionsMu.Lock()
-	e.closing = true
 	sessions := slices.Collect(maps.Values(e.sessions))
 	e.sessionsMu.Unlock()
 	for _, s := range sessions {
 		s.mu.Lock()
-		s.ended = true
+		visit(s)
 		s.mu.Unlock()
 	}
+}
+
+// stopServing returns when no session runs or ever will.
+func (e *Endpoint) stopServing() {
+	e.sessionsMu.Lock()
+	e.closing = true
+	e.sessionsMu.Unlock()
+	e.eachSession(func(s *session) { s.ended = true })
 	if e.poller != nil {
 		e.poller.Wake()
 	}

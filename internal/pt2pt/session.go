@@ -106,7 +106,11 @@ func (s *session) end(cause error) {
 
 // advance runs requests until the input runs dry or the output is stuck.
 func (s *session) advance() error {
-	s.paused = false
+	if s.paused = false; s.phase == applying { // its memory may have been detached since the last piece
+		if _, _, refusal := s.resolve(s.target.Bounds()); refusal != nil {
+			s.phase, s.refusal = discarding, refusal
+		}
+	}
 	for read := false; ; read = true {
 		if s.phase != idle {
 			if err := s.resume(); s.phase != idle || err != nil {
