@@ -95,7 +95,7 @@ func (g *Group) allreduce(why wait.Reason, stamp uint64, u kernel.Update, data [
 	if len(g.heads) == 1 || err != nil {
 		return agreed, err
 	}
-	return g.combineHosts(why, stampIf(agreed, stamp), data, data, func(low, high []byte) []byte {
+	return g.combineInPieces(why, stampIf(agreed, stamp), data, data, func(low, high []byte) []byte {
 		if len(low) > 0 && len(low) == len(high) {
 			kernel.Combine(u, low, high)
 		}
@@ -116,7 +116,7 @@ func (g *Group) broadcast(why wait.Reason, stamp uint64, data []byte, root int) 
 		return agreed, err
 	}
 	// At most one side of each exchange holds the data, so it travels as down a binomial tree.
-	return g.combineHosts(why, stampIf(agreed, stamp), held, data, concatenate)
+	return g.combineInPieces(why, stampIf(agreed, stamp), held, data, concatenate)
 }
 
 func (g *Group) allgather(why wait.Reason, stamp uint64, mine, all []byte) (agreed bool, err error) {
@@ -158,6 +158,22 @@ func stampIf(agreed bool, stamp uint64) uint64 {
 		return stamp
 	}
 	return shm.Trouble
+}
+
+// pieceBytes, with a stamp, fill a buffer that stays in cache. They are whole elements of any kind.
+const pieceBytes = 256<<10 - 16
+
+// combineInPieces is combineHosts for hosts that hold either nothing or as much as the result, which
+// so needs buffers for only one piece. Calls that differ are found out by the first.
+func (g *Group) combineInPieces(why wait.Reason, stamp uint64, held, result []byte, merge func(low, high []byte) []byte) (bool, error) {
+	for {
+		n := min(len(result), pieceBytes)
+		agreed, err := g.combineHosts(why, stamp, held[:min(len(held), n)], result[:n], merge)
+		if !agreed || err != nil || n == len(result) {
+			return agreed, err
+		}
+		held, result = held[min(len(held), n):], result[n:]
+	}
 }
 
 // combineHosts is the second and third step: it merges what each host holds, in their order, and

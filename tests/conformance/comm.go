@@ -34,7 +34,7 @@ func Collectives() []Case {
 func commCases() []Case { return slices.Concat(Collectives(), messageCases(), groupCases()) }
 
 // collectiveLengths of 8-byte elements lie on both sides of each change of algorithm.
-func collectiveLengths() []int { return []int{0, 1, 7, 513, 4093, 4094, 4095, 9001} }
+func collectiveLengths() []int { return []int{0, 1, 7, 513, 4093, 4094, 4095, 9001, 32_767} }
 
 // ramp returns n values that differ from each other and from those of another seed.
 func ramp(seed, n int) []int64 {
