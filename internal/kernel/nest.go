@@ -28,8 +28,10 @@ func CopyNest(dst, src []byte, r *Rows, outer []Turns) {
 	case last < 0:
 		CopyRows(dst, src, *r)
 	default:
+		var turn Rows // inside the loop, the recursion would move it to the heap
 		for n := range outer[last].Count {
-			CopyNest(dst, src, new(r.Turn(&outer[last], n)), outer[:last])
+			turn = r.Turn(&outer[last], n)
+			CopyNest(dst, src, &turn, outer[:last])
 		}
 	}
 }
@@ -41,8 +43,10 @@ func CombineNest(u *Update, dst, src []byte, r *Rows, outer []Turns) {
 	case last < 0:
 		CombineRows(*u, dst, src, *r)
 	default:
+		var turn Rows
 		for n := range outer[last].Count {
-			CombineNest(u, dst, src, new(r.Turn(&outer[last], n)), outer[:last])
+			turn = r.Turn(&outer[last], n)
+			CombineNest(u, dst, src, &turn, outer[:last])
 		}
 	}
 }

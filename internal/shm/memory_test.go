@@ -86,3 +86,15 @@ func TestOverlappingRowsFetchInOrder(t *testing.T) {
 	require.Equal(t, []byte{0, 0, 2, 0, 4, 0}, old)
 	require.Equal(t, []byte{1, 5, 9, 6}, m.Bytes)
 }
+
+func TestLargeNestsAllocateNothing(t *testing.T) {
+	const planes, plane = 8, StripeBytes / 2
+	m, by, local := Memory{Bytes: make([]byte, planes*plane), Locks: new(Locks)}, newLocker(0), make([]byte, planes*plane)
+	for _, op := range []kernel.Op{Put, Get, kernel.Sum, kernel.Max} {
+		u := kernel.Update{Op: op, Kind: kernel.Int64}
+		require.Zero(t, testing.AllocsPerRun(3, func() {
+			rows := kernel.Rows{DstStride: 1024, SrcStride: 1024, Bytes: 1000, Count: plane / 1024}
+			_ = m.ApplyNest(by, &u, local, &rows, []kernel.Turns{{Count: planes, DstStride: plane, SrcStride: plane}})
+		}), "%v", op)
+	}
+}

@@ -30,8 +30,10 @@ func (m *Memory) ApplyNest(by *Locker, u *kernel.Update, local []byte, rows *ker
 	if last < 0 {
 		return m.Apply(by, *u, local, nil, *rows)
 	}
+	var turn kernel.Rows // inside the loop, the recursion would move it to the heap
 	for n := range outer[last].Count {
-		if err := m.ApplyNest(by, u, local, new(rows.Turn(&outer[last], n)), outer[:last]); err != nil {
+		turn = rows.Turn(&outer[last], n)
+		if err := m.ApplyNest(by, u, local, &turn, outer[:last]); err != nil {
 			return err
 		}
 	}
