@@ -101,11 +101,15 @@ func (b *bench) bareRoundTrips() (cases []timing.Case, err error) {
 	return cases, nil
 }
 
-func poll(move func(head, tail []byte) (int, error), data []byte) (err error) {
-	for n := 0; len(data) > 0 && err == nil; data = data[n:] {
-		n, err = move(data, nil)
+func poll(move func(head, tail []byte) (int, error), data []byte) error {
+	for len(data) > 0 {
+		n, err := move(data, nil)
+		if err != nil {
+			return err
+		}
+		data = data[n:]
 	}
-	return err
+	return nil
 }
 
 // connect returns a socket to the other rank, on which each read and write is one system call.
