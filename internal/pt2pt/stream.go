@@ -118,7 +118,8 @@ func (s *Stream) report(cause error) {
 func (s *Stream) await(p *port, need link.Interest, step func() (done bool, err error)) error {
 	spin := s.waiter().Spin()
 	defer spin.Stop()
-	for spinning, checked := true, (time.Time{}); ; {
+	const turnsPerCheck = 256 // serving other ranks can keep the spin going for ever
+	for turn, spinning, checked := 1, true, (time.Time{}); ; turn++ {
 		moved := p.moved
 		done, err := step()
 		switch {
@@ -131,15 +132,16 @@ func (s *Stream) await(p *port, need link.Interest, step func() (done bool, err 
 			spinning = true
 			continue
 		case spinning:
-			spinning = spin.More()
-			continue
+			if spinning = spin.More(); turn%turnsPerCheck != 0 {
+				continue
+			}
+		case s.waiter().Err() != nil:
+			return s.waiter().Err()
+		default:
+			unpark := s.waiter().Park(s.reason())
+			p.conn.Await(need, wait.Tick)
+			unpark()
 		}
-		if err := s.waiter().Err(); err != nil {
-			return err
-		}
-		unpark := s.waiter().Park(s.reason())
-		p.conn.Await(need, wait.Tick)
-		unpark()
 		if checked.IsZero() {
 			checked = time.Now()
 		} else if time.Since(checked) >= wait.Tick {
